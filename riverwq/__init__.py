@@ -1,0 +1,1 @@
+"""The logic of riverwq, free of Prefect and DuckDB."""

@@ -1,0 +1,1 @@
+"""What a river authority asks of the samples, each as one table."""

@@ -1,0 +1,118 @@
+"""A seeded, synthetic river for the demo and the benchmarks. No accuracy figure comes from it."""
+
+from datetime import date
+
+import numpy as np
+import pandas as pd
+from scipy.signal import lfilter
+
+from riverwq.chemistry import ec_from_ions
+from schemas.parameters import PARAMETERS
+
+RIVER = "Synthetic River"
+TITLE = "Synthetic River (demo data, not real measurements)"
+_STATIONS_PER_RIVER = 20
+_DECIMALS = {"ec": 0, "tds": 0, "nh4": 3, "no2": 3, "po4": 3, "water_temp": 1, "tss": 1, "hco3": 1}
+
+
+def synthetic_stations(count: int) -> pd.DataFrame:
+    """Numbered from the source down. Every twenty make one river."""
+    river, place = np.divmod(np.arange(count), _STATIONS_PER_RIVER)
+    km = 30 * (min(count, _STATIONS_PER_RIVER) - place) - 18
+    return pd.DataFrame(
+        {
+            "station": [f"SYN-{number + 1:02}" for number in range(count)],
+            "name": [f"Synthetic station at km {distance}" for distance in km],
+            "river": [f"{RIVER} {number + 1}" if number else RIVER for number in river],
+            "river km": km,
+        }
+    )
+
+
+def synthetic_samples(stations: int, months: int, last_month: date, seed: int = 0) -> pd.DataFrame:
+    """One sample a station and month, with every parameter, in order of month."""
+    rng, shape = np.random.default_rng(seed), (months, stations)
+
+    def scatter(sd: float) -> np.ndarray:
+        return np.exp(rng.normal(0, sd, shape))
+
+    month = np.datetime64(last_month, "M") - np.arange(months)[::-1, None]
+    angle = 2 * np.pi * (month.astype(int) % 12) / 12
+    on_river = min(stations, _STATIONS_PER_RIVER)
+    downstream = (np.arange(stations) % on_river) / max(on_river - 1, 1)
+    below_town = np.where(downstream > 0.5, np.exp(-4 * (downstream - 0.5)), 0)  # its sewage fades downstream
+    years = np.arange(-months, 0)[:, None] / 12
+
+    # Wet and dry spells last for months, and snowmelt comes in April. High flow dilutes the salts.
+    spell = lfilter([1], [1, -0.75], rng.normal(0, 0.2, (months, 1)), axis=0)
+    wetness = np.exp(0.6 * np.cos(angle - np.pi / 2) + spell) * scatter(0.12)
+    warmth = np.clip(11 - 10.5 * np.cos(angle - 0.2) + 2 * downstream + rng.normal(0, 1.2, shape), 0.1, None)
+    salt = (1 + 1.6 * downstream) * wetness**-0.45 * np.exp(0.012 * years)
+    sewage = below_town * wetness**-0.6 * scatter(0.3)
+    bod5 = (1.3 + 0.05 * warmth + 3.5 * sewage) * scatter(0.15)
+    values = {
+        "discharge": (4 + 60 * downstream) * wetness,
+        "water_temp": warmth,
+        "ph": 7.7 + 0.02 * warmth - 0.3 * sewage + rng.normal(0, 0.1, shape),
+        "ca": 48 * salt**0.5 * scatter(0.06),
+        "mg": 11 * salt**0.8 * scatter(0.08),
+        "na": (16 * salt**1.5 + 14 * sewage) * scatter(0.08),
+        "k": (2.5 * salt**0.5 + 2 * sewage) * scatter(0.1),
+        "cl": (18 * salt**1.5 + 18 * sewage) * scatter(0.1),
+        "so4": 36 * salt**1.1 * scatter(0.1),
+        "nh4": (0.09 + 2.2 * sewage * (1.2 - warmth / 40)) * scatter(0.3),
+        "no3": (3 + 9 * downstream) * (1.3 - warmth / 35) * wetness**0.2 * scatter(0.18),
+        "no2": (0.02 + 0.25 * sewage) * scatter(0.35),
+        "po4": (0.08 + 0.7 * sewage) * scatter(0.25),
+        "bod5": bod5,
+        "tss": (7 + 7 * downstream) * wetness**0.8 * scatter(0.3),
+        "o2": np.clip(14.4 * np.exp(-0.0235 * warmth) - 0.55 * bod5 + rng.normal(0, 0.45, shape), 0.5, None),
+    }
+    samples = pd.DataFrame({code: column.ravel() for code, column in values.items()})
+    # Bicarbonate closes the charge balance, up to the lab's error.
+    charge = sum(samples[ion] / PARAMETERS[ion].molar_mass * PARAMETERS[ion].charge for ion in ("ca", "mg", "na", "k", "cl", "so4", "no3"))
+    samples["hco3"] = np.maximum(charge, 0.4) * PARAMETERS["hco3"].molar_mass * scatter(0.03).ravel()
+    samples["ec"] = 0.96 * ec_from_ions(samples) * scatter(0.015).ravel()
+    residue = samples[["ca", "mg", "na", "k", "cl", "so4", "no3"]].sum(axis=1) + 0.49 * samples["hco3"] + 12
+    samples["tds"] = residue * scatter(0.035).ravel()
+
+    days = month.astype("datetime64[D]") + rng.integers(2, 24, (months, 1)) + np.arange(stations) % 3
+    keys = {"station": np.tile(synthetic_stations(stations)["station"], months), "date": days.ravel()}
+    return pd.DataFrame(keys | {code: samples[code].round(_DECIMALS.get(code, 2)) for code in PARAMETERS})
+
+
+def demo_files(last_month: date, stations: int = 8, months: int = 96, seed: int = 0) -> dict[str, bytes]:
+    """Deliveries in order of arrival, with a few of the faults that real ones have."""
+    samples = synthetic_samples(stations, months, last_month, seed)
+    rng = np.random.default_rng(seed)
+    cells = samples.astype("str")
+    cells.loc[samples["no2"] < 0.01, "no2"] = "<0.01"
+    for gap in (["so4", "cl"], ["tss"], ["ec"], ["tds"]):
+        cells.loc[rng.random(len(cells)) < 0.01, gap] = ""
+
+    history, latest = cells.iloc[:-stations].copy(), cells.iloc[-stations:].copy()
+    saturation, mangled, negative, slipped = rng.choice(len(history) - 1, 4, replace=False)
+    history.loc[saturation, "o2"] = "87"
+    history.loc[mangled, "bod5"] = "3-May"
+    history.loc[negative, "po4"] = "-0.05"
+    history.loc[slipped, "ec"] = str(samples["ec"][slipped] / 10)
+    mistyped = history.index[-1]
+    history.loc[mistyped, "tss"] = str(samples["tss"][mistyped] * 10)
+    latest.iloc[-2:, latest.columns.get_loc("bod5")] = ""  # still incubating
+    latest.iloc[min(1, stations - 1), latest.columns.get_loc("nh4")] = "6.4"  # a spill
+
+    correction = samples.loc[[mistyped], ["station", "date", "tss"]].melt(["station", "date"], var_name="parameter")
+    return {
+        "synthetic_1_stations.csv": synthetic_stations(stations).to_csv(index=False).encode(),
+        "synthetic_2_history.csv": history.to_csv(index=False).encode(),
+        "synthetic_3_last_month.csv": _as_a_lab_saves_it(latest),
+        "synthetic_4_correction.csv": correction.assign(unit="mg/L").to_csv(index=False).encode(),
+    }
+
+
+def _as_a_lab_saves_it(cells: pd.DataFrame) -> bytes:
+    codes = list(PARAMETERS)
+    table = cells.assign(date=pd.to_datetime(cells["date"]).dt.strftime("%d.%m.%Y"))
+    table[codes] = table[codes].replace(r"\.", ",", regex=True)
+    table.columns = ["Station", "Date", *(f"{code.upper()} [{PARAMETERS[code].unit}]" for code in codes)]
+    return f"{TITLE}\n\n{table.to_csv(sep=';', index=False)}".encode()

@@ -1,0 +1,56 @@
+"""A Gaussian process that tunes its kernel on a sample and then fits once."""
+
+import warnings
+
+import numpy as np
+from scipy.linalg import cho_factor, cho_solve
+from scipy.spatial.distance import cdist
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.gaussian_process import GaussianProcessRegressor
+from sklearn.gaussian_process.kernels import ConstantKernel, Matern
+
+from riverwq.models.base import ArrayRegressor, at_least
+
+_ROWS_AT_ONCE = 64  # a block of the kernel then stays in the processor's cache
+
+
+class MaternProcessRegressor(ArrayRegressor):
+    """The posterior mean under an amplitude × Matérn(ν = 2.5) kernel. Its cost is cubic in the rows.
+
+    alpha: the noise variance, as a share of the target's.
+    tuning_rows: the amplitude and length scale are fitted on this many random rows.
+    """
+
+    _ranges = {"alpha": at_least(0), "tuning_rows": at_least(2)}
+
+    def __init__(self, alpha: float = 1e-6, *, tuning_rows: int = 200, random_state: int | None = None) -> None:
+        self.alpha = alpha
+        self.tuning_rows = tuning_rows
+        self.random_state = random_state
+
+    def _fit(self, X: np.ndarray, y: np.ndarray, rng: np.random.Generator) -> None:
+        self.mean_, self.scale_ = float(y.mean()), float(y.std()) or 1.0
+        y = (y - self.mean_) / self.scale_
+        sample = rng.permutation(len(y))[: self.tuning_rows]
+        kernel = ConstantKernel(1.0, (1e-2, 1e5)) * Matern(1.0, (1e-2, 1e3), nu=2.5)
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", ConvergenceWarning)  # a linear target drives both to their bounds
+            tuned = GaussianProcessRegressor(kernel, alpha=self.alpha).fit(X[sample], y[sample]).kernel_
+        self.amplitude_, self.length_scale_ = float(tuned.k1.constant_value), float(tuned.k2.length_scale)
+        self.X_ = X.copy()
+
+        # The factorisation reads one triangle, so only that is computed.
+        covariance = np.zeros((len(X), len(X)))
+        for at in range(0, len(X), _ROWS_AT_ONCE):
+            end = at + _ROWS_AT_ONCE
+            covariance[at:end, :end] = self._kernel(X[at:end], X[:end])
+        covariance.flat[:: len(X) + 1] += self.alpha
+        self.dual_coef_ = cho_solve(cho_factor(covariance.T, overwrite_a=True, check_finite=False), y, check_finite=False)
+
+    def _predict(self, X: np.ndarray) -> np.ndarray:
+        blocks = [self._kernel(X[at : at + _ROWS_AT_ONCE], self.X_) @ self.dual_coef_ for at in range(0, len(X), _ROWS_AT_ONCE)]
+        return self.mean_ + self.scale_ * np.concatenate(blocks)
+
+    def _kernel(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
+        distance = cdist(a, b) * (np.sqrt(5) / self.length_scale_)
+        return self.amplitude_ * (1 + distance * (1 + distance / 3)) * np.exp(-distance)

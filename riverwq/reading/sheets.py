@@ -1,0 +1,172 @@
+"""A table of cells, from text or from a spreadsheet, before anything is known of its meaning."""
+
+import csv
+import io
+from collections import Counter, deque
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import islice
+from typing import Protocol
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.csv
+
+from riverwq.reading.cells import Cells
+from schemas.errors import FileRejectedError
+from schemas.limits import MAX_COLUMNS, MAX_HEADER_ROW, MAX_LINE_BYTES
+
+HEAD_ROWS = MAX_HEADER_ROW + 100
+SEPARATORS = "\t;|,"
+
+csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_BYTES))
+
+
+@dataclass
+class Body:
+    """The rows below the header."""
+
+    row_numbers: np.ndarray  # as a spreadsheet would show them
+    columns: dict[int, Cells]
+    misshapen: dict[int, str] = field(default_factory=dict)  # row number: why its cells cannot be trusted
+
+
+class Sheet(Protocol):
+    name: str
+    head: list[list[str]]  # the first rows, among which is the header
+    separator: str | None  # None where numbers are stored as numbers
+
+    def body(self, first_row: int, header_width: int, positions: Sequence[int]) -> Body: ...
+
+
+def refuse_too_wide(columns: int) -> None:
+    if columns > MAX_COLUMNS:
+        raise FileRejectedError(f"it has {columns:,} columns, and the limit is {MAX_COLUMNS:,}")
+
+
+@dataclass
+class GridSheet:
+    name: str
+    head: list[list[str]]
+    columns: Sequence[pa.Array]  # whole, with the header
+    separator: str | None = None
+
+    def body(self, first_row: int, header_width: int, positions: Sequence[int]) -> Body:
+        cells = {position: Cells.of(self.columns[position][first_row:]) for position in positions}
+        return Body(np.arange(first_row, len(self.columns[0]), dtype=np.int32) + 1, cells)
+
+
+class TextSheet:
+    def __init__(self, name: str, utf8: bytes, separator: str) -> None:
+        self.name = name
+        self.separator: str | None = separator
+        self._delimiter = separator
+        self._utf8 = utf8
+        self._lines = utf8[:MAX_LINE_BYTES].splitlines(keepends=True)
+        if len(utf8) > MAX_LINE_BYTES:
+            self._lines.pop()
+        if not self._lines:
+            raise FileRejectedError(f"its first line is longer than the limit of {MAX_LINE_BYTES:,} bytes")
+        reader = csv.reader(map(bytes.decode, self._lines), delimiter=separator, skipinitialspace=True)
+        self.head: list[list[str]] = []
+        self._lines_before = [0]  # a quoted cell may span lines
+        for row in islice(reader, HEAD_ROWS):
+            self.head.append([cell.strip() for cell in row])
+            self._lines_before.append(reader.line_num)
+
+    @property
+    def regularity(self) -> int:
+        """How many rows this separator cuts into the same number of cells."""
+        widths = Counter(len(row) for row in self.head if len(row) > 1 and not row[0].startswith("#"))
+        return max(widths.values(), default=0)
+
+    def body(self, first_row: int, header_width: int, positions: Sequence[int]) -> Body:
+        start = sum(map(len, self._lines[: self._lines_before[first_row]]))
+        width = self._usual_width(first_row, header_width)
+        table, ragged = self._parse(start, width, [position for position in positions if position < width])
+        count = table.num_rows + len(ragged)
+        self._refuse_open_quotes(start, first_row, count)
+
+        # Arrow skips ragged rows, so they are put back at the end under their own numbers.
+        order = np.concatenate([np.delete(np.arange(count), list(ragged)), list(ragged)]).astype(np.int32)
+        columns = {}
+        for position in positions:
+            chunks = table[str(position)].chunks if position < width else [pa.repeat("", table.num_rows)]
+            rest = pa.array([row[position] if position < len(row) else "" for row in ragged.values()], "string")
+            columns[position] = Cells.of(pa.chunked_array([*chunks, rest]))
+
+        trims = self._drops_empty_ends(first_row, width, ragged, max(positions))
+        cut_off = None if self._utf8.endswith((b"\n", b"\r")) else count - 1
+        misshapen = {
+            first_row + index + 1: f"the row has {len(row)} cells where {width} are expected"
+            for index, row in ragged.items()
+            if any(row) and not _fits(row, width, header_width, may_be_short=trims and index != cut_off)
+        }
+        return Body(order + first_row + 1, columns, misshapen)
+
+    def _usual_width(self, first_row: int, header_width: int) -> int:
+        """The header's width, unless either it or the rows end with a spare separator."""
+        header, rows = self.head[max(first_row - 1, 0)], [row for row in self.head[first_row:] if any(row)]
+        wider = [row for row in rows if len(row) == header_width + 1]
+        if len(wider) > len(rows) / 2 and not any(row[-1] for row in wider):
+            return header_width + 1
+        spare_in_header = not header[-1] and all(len(row) != header_width or row[-1] for row in rows)
+        narrower = sum(len(row) == header_width - 1 for row in rows)
+        return header_width - 1 if spare_in_header and narrower > len(rows) / 2 else header_width
+
+    def _drops_empty_ends(self, first_row: int, width: int, ragged: dict[int, list[str]], last_read: int) -> bool:
+        """Whether short rows are the writer's habit, and not a lost cell that shifts the rest."""
+        if any(len(row) == width and any(row) and not row[-1] for row in self.head[first_row:]):
+            return False
+        short = [row for row in ragged.values() if 1 < len(row) < width]
+        return len(short) > 1 or all(len(row) > last_read for row in short)
+
+    def _parse(self, start: int, width: int, positions: list[int]) -> tuple[pa.Table, dict[int, list[str]]]:
+        ragged = {}
+
+        def set_apart(row: pyarrow.csv.InvalidRow) -> str:
+            cells = csv.reader(io.StringIO(row.text), delimiter=self._delimiter, skipinitialspace=True)
+            ragged[row.number - 1] = [cell.strip() for cell in next(cells, [])]
+            return "skip"
+
+        names = [str(position) for position in positions]
+        text = pa.py_buffer(self._utf8)[start:]
+        try:
+            table = pyarrow.csv.read_csv(
+                pa.BufferReader(text if text.size else b"\n"),
+                # Rows are numbered only on one thread.
+                pyarrow.csv.ReadOptions(
+                    column_names=list(map(str, range(width))), use_threads=False, block_size=4 * MAX_LINE_BYTES
+                ),
+                pyarrow.csv.ParseOptions(
+                    delimiter=self._delimiter, newlines_in_values=True, ignore_empty_lines=False, invalid_row_handler=set_apart
+                ),
+                pyarrow.csv.ConvertOptions(
+                    include_columns=names, column_types=dict.fromkeys(names, pa.string()), check_utf8=False
+                ),
+            )
+        except pa.ArrowInvalid:
+            raise FileRejectedError("a quote is never closed, or a line is longer than the limit") from None
+        return table, ragged
+
+    def _refuse_open_quotes(self, start: int, first_row: int, rows: int) -> None:
+        """A quote that is never closed would swallow the rows after it without a trace."""
+        if b'"' not in self._utf8:
+            return
+        line_end = b"\n" if b"\n" in self._utf8 else b"\r"
+        if self._utf8.count(line_end, start) + (not self._utf8.endswith(line_end)) <= rows:
+            return
+        stream = io.BytesIO(self._utf8)
+        stream.seek(start)
+        reader = csv.reader(io.TextIOWrapper(stream, "utf-8", newline=""), delimiter=self._delimiter, strict=True)
+        whole: deque[int] = deque([0], maxlen=1)
+        try:
+            whole.extend(number for number, _ in enumerate(reader, 1))
+        except csv.Error:
+            raise FileRejectedError(f"row {first_row + whole[0] + 1} has a quote that is not closed") from None
+
+
+def _fits(row: list[str], width: int, header_width: int, may_be_short: bool) -> bool:
+    if len(row) > width:
+        return len(row) <= header_width and not row[-1]
+    return len(row) >= min(width, header_width) or may_be_short

@@ -1,0 +1,81 @@
+"""xlsx, xls and ods workbooks, as sheets of text."""
+
+import io
+import re
+import zipfile
+from collections.abc import Iterator
+from datetime import timedelta
+from typing import Any
+
+import pyarrow as pa
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, PasswordError, SheetTypeEnum
+
+from riverwq.reading.sheets import HEAD_ROWS, GridSheet, refuse_too_wide
+from schemas.errors import FileRejectedError
+from schemas.limits import MAX_SHEET_CELLS
+
+_FILLED_CELL = re.compile(rb'<(?:\w+:)?c r="([A-Z]+)(\d+)"[^>/]*>')
+
+
+def workbook_sheets(data: bytes, only: str | None, member: str) -> Iterator[GridSheet]:
+    try:
+        workbook = CalamineWorkbook.from_filelike(io.BytesIO(data))
+        names = [sheet.name for sheet in workbook.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
+        if only is not None and only not in names:
+            raise FileRejectedError(f"the source's `sheet` is {only!r}, and its sheets are {', '.join(names)}")
+        for name in names if only is None else [only]:
+            if rows := _rows(workbook.get_sheet_by_name(name)):
+                columns = [pa.array(column, pa.string()) for column in zip(*rows, strict=True)]
+                yield GridSheet(f"{member}/{name}" if member else name, rows[:HEAD_ROWS], columns)
+    except PasswordError:
+        raise FileRejectedError("it is a workbook with a password") from None
+    except CalamineError as error:
+        raise FileRejectedError(f"it is not a workbook, or a damaged one ({error})") from None
+
+
+def refuse_sprawl(xlsx: zipfile.ZipFile) -> None:
+    """A sheet is loaded as a full rectangle, so one far-off cell could take all memory."""
+    for name in xlsx.namelist():
+        if not re.fullmatch(r"xl/worksheets/[^/]+\.xml", name):
+            continue
+        columns = rows = 0
+        with xlsx.open(name) as xml:
+            while block := xml.read(1 << 22) + xml.readline(1 << 16):
+                if cells := _FILLED_CELL.findall(block):
+                    rows = max(rows, int(cells[-1][1]))
+                    columns = max(columns, *map(_column_number, {letters for letters, _ in cells}))
+        _refuse_size(rows, columns)
+
+
+def _column_number(letters: bytes) -> int:
+    return sum((letter - ord("A") + 1) * 26**place for place, letter in enumerate(reversed(letters)))
+
+
+def _refuse_size(rows: int, columns: int) -> None:
+    refuse_too_wide(columns)
+    if rows * columns > MAX_SHEET_CELLS:
+        raise FileRejectedError(
+            f"a sheet spans {rows:,} rows and {columns:,} columns, and the limit is {MAX_SHEET_CELLS:,} cells; "
+            "clear stray cells, or save it as CSV"
+        )
+
+
+def _rows(sheet: CalamineSheet) -> list[list[str]]:
+    if sheet.end is None:
+        return []
+    _refuse_size(sheet.end[0] + 1, sheet.end[1] + 1)
+    rows = [list(map(_text, row)) for row in sheet.to_python(skip_empty_area=False, preserve_errors=True)]
+    # A station or date merged over several rows belongs to each of them.
+    for (top, left), (bottom, _) in sheet.merged_cell_ranges or []:
+        if top < len(rows) and left < len(rows[top]):
+            for row in rows[top + 1 : bottom + 1]:
+                row[left] = rows[top][left]
+    return rows
+
+
+def _text(cell: Any) -> str:
+    if isinstance(cell, float):
+        return f"{cell:.15g}"  # as the spreadsheet shows it: 12, and 0.3 for 0.1 + 0.2
+    if isinstance(cell, timedelta):
+        return str(timedelta(seconds=round(cell.total_seconds())))
+    return str(getattr(cell, "value", cell)).strip()

@@ -1,0 +1,35 @@
+"""Comparing what people typed, whatever its case, accents, spacing and punctuation."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Mapping
+from functools import lru_cache
+
+from schemas.sources import declared
+
+VOCABULARY = declared("vocabulary")
+BRACKETS = re.compile(r"[(\[{]([^()\[\]{}]*)[)\]}]")
+_LOOKALIKES = str.maketrans({"μ": "u", "−": "-", "–": "-", "\u200b": None, "\ufeff": None})
+
+
+@lru_cache(maxsize=1 << 16)
+def fold(text: str) -> str:
+    """Lower case, without accents or sub- and superscripts, and singly spaced."""
+    letters = unicodedata.normalize("NFKD", text).casefold().translate(_LOOKALIKES)
+    return " ".join("".join(c for c in letters if not unicodedata.combining(c)).split())
+
+
+def tokens(text: str) -> list[str]:
+    return re.findall(r"[^\W_]+", fold(text))
+
+
+def key(text: str) -> str:
+    """Letters and digits alone; a text with none, such as `<`, keeps its signs."""
+    return "".join(tokens(text)) or fold(text)
+
+
+def by_key(groups: Mapping[str, Iterable[str]]) -> dict[str, str]:
+    return {key(word): meaning for meaning, words in groups.items() for word in words}
+
+
+MONTHS = by_key(VOCABULARY["months"])

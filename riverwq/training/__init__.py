@@ -1,0 +1,1 @@
+"""One engine that trains, ranks and serves every target. Start at `engine.train`."""

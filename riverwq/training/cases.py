@@ -1,0 +1,84 @@
+"""The frame that every target poses its cases in, and the cases of the two same-sample targets.
+
+Beside its inputs a case has: `station_id`, `source`, `sampled_at`; `asked_at`, before which its
+inputs were known; `y`; `situation`, which with the source picks its interval; `known`, the part of y
+that needs no model; `spread`, how much its station varies; and `is_doubtful`, which keeps it out of fitting.
+"""
+
+import numpy as np
+import pandas as pd
+
+from riverwq.assessment.sample_checks import is_far_from_chemistry
+from riverwq.chemistry import IONS
+from riverwq.training.candidates import EC_INPUTS
+from riverwq.wqi import by_profile
+from schemas.parameters import CODES, MAJOR_IONS
+from schemas.settings import WqiSettings
+
+EC_COLUMNS = tuple(dict.fromkeys((*EC_INPUTS, *IONS)))
+_SOLUTES = ["tds", *MAJOR_IONS]
+
+
+def as_cases(rows: pd.DataFrame, **columns: object) -> pd.DataFrame:
+    defaults = {"asked_at": rows["sampled_at"].dt.floor("D"), "situation": "all", "known": 0.0, "spread": 1.0}
+    return rows[["station_id", "source", "sampled_at"]].assign(**defaults | {"is_doubtful": False} | columns)
+
+
+def is_measured(present: pd.Series) -> bool:
+    """Whether a source measures a parameter, as against having a stray result or two."""
+    return bool(present.sum() >= min(10, 0.1 * len(present)) and present.any())
+
+
+def ec_cases(samples: pd.DataFrame, _: WqiSettings) -> pd.DataFrame:
+    """The samples with TDS, or with at least half of the major ions that their source measures."""
+    present = samples[list(MAJOR_IONS)].notna()
+    measured = present.groupby(samples["source"]).agg(is_measured).sum(axis=1).clip(lower=1)
+    rows = samples[samples["tds"].notna() | (2 * present.sum(axis=1) >= samples["source"].map(measured))]
+    situation = np.where(rows[list(MAJOR_IONS)].notna().all(axis=1), "all major ions", "some ions missing")
+    inputs = {code: rows[code] for code in EC_COLUMNS}
+    return as_cases(rows, y=rows["ec"], situation=situation, is_doubtful=is_far_from_chemistry(rows), **inputs)
+
+
+def ec_inputs(cases: pd.DataFrame) -> tuple[str, ...]:
+    """What one source measures, less a TDS that it computes from EC."""
+    inputs = [code for code in EC_COLUMNS if is_measured(cases[code].notna())]
+    if "tds" in inputs and tds_is_computed(cases):
+        inputs.remove("tds")
+    return tuple(inputs) if set(inputs) & set(_SOLUTES) else ()
+
+
+def tds_is_computed(cases: pd.DataFrame) -> bool:
+    """Whether a good share of the TDS values are a fixed multiple of EC, up to rounding.
+
+    Each station has its own multiple, since labs and meters differ in theirs.
+    """
+    pairs = cases[(cases["tds"] > 0) & (cases["y"] > 0)]
+    ratios = pairs["tds"] / pairs["y"]
+    by_station = ratios.groupby(pairs["station_id"])
+    factor = by_station.transform("median").where(by_station.transform("size") >= 8, ratios.median())
+    rounding = np.maximum(0.55, 0.002 * pairs["tds"])
+    return len(pairs) >= 8 and bool(((pairs["tds"] - factor * pairs["y"]).abs() <= rounding).mean() >= 0.6)
+
+
+def ec_notes(cases: pd.DataFrame) -> list[str]:
+    return [
+        f"{source}: TDS is a fixed multiple of EC, and is left out of the inputs"
+        for source, rows in cases.groupby("source")
+        if tds_is_computed(rows)
+    ]
+
+
+def wqi_cases(samples: pd.DataFrame, settings: WqiSettings) -> pd.DataFrame:
+    """The paper's task, on the stations of the main profile: another profile is another function."""
+    _, profile, rows = next(by_profile(samples, settings))
+    rows = rows[rows["wqi"].notna()]
+    return as_cases(rows, y=rows["wqi"], **{code: rows[code] for code in profile})
+
+
+def parameter_inputs(cases: pd.DataFrame) -> tuple[str, ...]:
+    return tuple(code for code in CODES if code in cases)
+
+
+def feature_inputs(cases: pd.DataFrame) -> tuple[str, ...]:
+    """`x_` columns are for the models, and `b_` columns are baselines' answers."""
+    return tuple(name for name in cases if name.startswith(("x_", "b_")) or name == "level")

@@ -1,0 +1,97 @@
+"""One training of one target: try every candidate, rank them, and fit the champion on everything."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from riverwq.training.candidates import EC_INPUTS
+from riverwq.training.champion import Champion
+from riverwq.training.fitting import Recipe, fit, one_thread
+from riverwq.training.intervals import Calibration
+from riverwq.training.problem import Problem
+from riverwq.training.selection import Choice, choose
+from riverwq.training.targets import TARGETS
+from riverwq.training.trials import Trial, TrialRunner, in_rank_order, one_by_one
+from schemas.errors import RiverwqError
+
+LEADERS = 2  # get a parameter search
+
+
+@dataclass(frozen=True)
+class Training:
+    problem: Problem
+    trials: list[Trial]  # in rank order, and then those that failed
+    choice: Choice
+    champion: Champion
+    seen: pd.Index  # the cases that the champion was fitted on
+
+    def first_answers(self, questions: pd.DataFrame) -> pd.DataFrame:
+        """Where a question was a case of a fold or the holdout, its answer is the one given without having seen it."""
+        target, trial = TARGETS[self.problem.target], self.choice.trial
+        if target.cases is not target.questions:
+            return self.champion.answer(questions)
+        parts = {"validation": (self.problem.validation, trial.validation), "holdout": (self.problem.held_out, trial.holdout)}
+        answers = []
+        for split, (cases, predicted) in parts.items():
+            asked = cases.index.isin(questions.index)
+            answers.append(self.champion.answer(questions.loc[cases.index[asked]], predicted[asked]).assign(split=split))
+            questions = questions.drop(cases.index[asked])
+        rest = self.champion.answer(questions)
+        is_seen = rest.index.isin(self.seen)
+        return pd.concat([*answers, rest.assign(split=np.where(is_seen, "fitted", "unseen"), out_of_sample=~is_seen)])
+
+
+def train(problem: Problem, incumbent: Recipe | None = None, is_pinned: bool = False, run: TrialRunner = one_by_one) -> Training:
+    observed = problem.validation["y"].to_numpy()
+    trials = _try_candidates(problem, run)
+    trials |= _search_leaders(problem, trials, run)
+
+    defending = None
+    if incumbent and incumbent.model in trials:
+        same = trials[incumbent.model]
+        defending = same if same.recipe == incumbent else run(problem, [[incumbent]])[0]
+    if not (ranked := in_rank_order(list(trials.values()), observed)):
+        causes = {trial.message for trial in trials.values()} or {"training.skip leaves none"}
+        raise RiverwqError(f"no candidate could be fitted: {'; '.join(map(str, causes))}")
+    if is_pinned and defending and defending.status == "ok":
+        choice = Choice(defending, "pinned with `riverwq promote`")
+    else:
+        choice = choose(problem, ranked, defending)
+
+    # The leaderboard shows the recipe that is served.
+    trials[choice.trial.recipe.model] = choice.trial
+    failed = [trial for trial in trials.values() if trial.status != "ok"]
+    with one_thread():
+        fitted, seen = fit(problem, choice.trial.recipe, np.arange(len(problem.cases)))
+    champion = Champion(fitted, Calibration.of(problem.validation, choice.trial.validation))
+    return Training(problem, in_rank_order(list(trials.values()), observed) + failed, choice, champion, seen)
+
+
+def _try_candidates(problem: Problem, run: TrialRunner) -> dict[str, Trial]:
+    """The base learners try every input combination, and their hybrids take the one that they chose."""
+    candidates = {name: one for name, one in TARGETS[problem.target].candidates.items() if name not in problem.settings.skip}
+    combinations = range(1, max(len(set(inputs) & set(EC_INPUTS)) for inputs in problem.inputs.values()) + 1)
+    first = {
+        name: [Recipe(name, n_inputs=count) for count in combinations] if one.inputs_like else [Recipe(name)]
+        for name, one in candidates.items()
+        if one.inputs_like in (None, name)
+    }
+    trials = dict(zip(first, run(problem, list(first.values())), strict=True))
+    chosen = {name: trial.recipe.n_inputs for name, trial in trials.items() if trial.status == "ok"}
+    hybrids = [[Recipe(name, n_inputs=chosen.get(one.inputs_like or ""))] for name, one in candidates.items() if name not in first]
+    trials |= {trial.recipe.model: trial for trial in run(problem, hybrids)}
+    return {name: trials[name] for name in candidates}
+
+
+def _search_leaders(problem: Problem, trials: dict[str, Trial], run: TrialRunner) -> dict[str, Trial]:
+    """Each of the leaders' parameters is varied by itself."""
+    candidates, observed = TARGETS[problem.target].candidates, problem.validation["y"].to_numpy()
+    ranked = in_rank_order(list(trials.values()), observed)
+    leaders = [trial for trial in ranked if candidates[trial.recipe.model].grid][:LEADERS]
+    jobs = [
+        [replace(leader.recipe, parameters={name: value}) for name, values in candidates[leader.recipe.model].grid.items() for value in values]
+        for leader in leaders
+    ]
+    pairs = zip(leaders, run(problem, jobs), strict=True)
+    return {leader.recipe.model: in_rank_order([leader, varied], observed)[0] for leader, varied in pairs}

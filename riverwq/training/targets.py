@@ -1,0 +1,78 @@
+"""What is predicted. A target is data: its cases, its inputs and its candidates."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import pandas as pd
+
+from riverwq.assessment.irrigation import FAO_BOUNDS
+from riverwq.training.baselines import GroupMedian
+from riverwq.training.candidates import AROUND_LEVEL, EC_OTHERS, EC_PAPER, WQI_PAPER, Candidate, carried
+from riverwq.training.cases import ec_cases, ec_inputs, ec_notes, feature_inputs, parameter_inputs, wqi_cases
+from riverwq.training.forecast_cases import SMOOTHINGS, forecast_cases, forecast_questions
+from riverwq.training.partial_cases import partial_cases, partial_questions
+from schemas.errors import UsageError
+from schemas.profiles import WQI_BOUNDS
+from schemas.settings import WqiSettings
+
+Poser = Callable[[pd.DataFrame, WqiSettings], pd.DataFrame]
+
+
+@dataclass(frozen=True)
+class Target:
+    name: str
+    quantity: str  # the column of the samples that is observed
+    cases: Poser  # to learn from, where y is present
+    questions: Poser  # to answer now
+    inputs: Callable[[pd.DataFrame], tuple[str, ...]]  # of one source's cases
+    candidates: dict[str, Candidate]
+    notes: Callable[[pd.DataFrame], list[str]] = lambda _: []
+    class_bounds: tuple[float, ...] = ()  # a forecast gives its chance of passing the next of these
+
+    @property
+    def is_forecast(self) -> bool:
+        return bool(self.class_bounds)
+
+    def definition(self, settings: WqiSettings) -> str:
+        """Predictions made under another definition are of another quantity."""
+        return settings.definition if self.quantity == "wqi" else ""
+
+
+def _forecast(quantity: str, class_bounds: tuple[float, ...]) -> Target:
+    baselines = {
+        "last value": carried("b_last"),
+        "overall median": Candidate("baseline", lambda: GroupMedian("source")),
+        "station median": carried("b_station_median"),
+        "seasonal median": carried("b_seasonal_median"),
+        "exponential smoothing": carried(*(f"b_{name}" for name in SMOOTHINGS)),
+    }
+    return Target(
+        f"{quantity}_forecast",
+        quantity,
+        lambda samples, _: forecast_cases(samples, quantity),
+        lambda samples, _: forecast_questions(samples, quantity),
+        feature_inputs,
+        AROUND_LEVEL | baselines,
+        class_bounds=class_bounds,
+    )
+
+
+TARGETS = {
+    target.name: target
+    for target in (
+        Target("ec", "ec", ec_cases, ec_cases, ec_inputs, EC_PAPER | EC_OTHERS, ec_notes),
+        Target("wqi", "wqi", wqi_cases, wqi_cases, parameter_inputs, WQI_PAPER),
+        Target(
+            "wqi_partial", "wqi", partial_cases, partial_questions, feature_inputs,
+            AROUND_LEVEL | {"rescaled weights": carried("b_rescaled")},
+        ),
+        _forecast("ec", FAO_BOUNDS),
+        _forecast("wqi", WQI_BOUNDS),
+    )
+}  # fmt: skip
+
+
+def check_skipped(names: list[str]) -> None:
+    known = {name for target in TARGETS.values() for name in target.candidates}
+    for name in set(names) - known:
+        raise UsageError(f"riverwq.toml: training.skip: {name!r} is none of {', '.join(sorted(known))}")

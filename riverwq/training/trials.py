@@ -1,0 +1,67 @@
+"""Trying one candidate: the unit of work that is spread over threads or a cluster."""
+
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import pandas as pd
+
+from riverwq.metrics import metric_ranks, rank_sum, scores
+from riverwq.training.fitting import Recipe, fit, one_thread
+from riverwq.training.problem import Cut, Problem
+
+
+@dataclass(frozen=True)
+class Trial:
+    recipe: Recipe
+    status: str = "ok"  # or failed, or timed_out
+    message: str | None = None
+    validation: np.ndarray = field(default_factory=lambda: np.empty(0))  # out-of-fold predictions
+    holdout: np.ndarray = field(default_factory=lambda: np.empty(0))
+    seconds: float = 0.0
+
+
+# Runs `try_recipes` once for each list of recipes, in any order or at once, and returns them in order.
+TrialRunner = Callable[[Problem, list[list[Recipe]]], list[Trial]]
+
+
+def one_by_one(problem: Problem, jobs: list[list[Recipe]]) -> list[Trial]:
+    return [try_recipes(problem, recipes) for recipes in jobs]
+
+
+def in_rank_order(trials: Sequence[Trial], observed: np.ndarray) -> list[Trial]:
+    """The trials that worked, by the paper's rank sum on validation scores. Ties go to the lower MAE."""
+    working = [trial for trial in trials if trial.status == "ok"]
+    if not working:
+        return []
+    table = pd.DataFrame([scores(observed, trial.validation) for trial in working])
+    table = table.loc[table["mae"].round(10).sort_values(kind="stable").index]
+    return [working[place] for place in rank_sum(metric_ranks(table)).sort_values().index]
+
+
+def try_recipes(problem: Problem, recipes: list[Recipe]) -> Trial:
+    """The best of one candidate's recipes on the folds. Only then is it scored on the holdout."""
+    started, limit = time.monotonic(), problem.settings.time_limit_seconds
+
+    def predict(recipe: Recipe, cut: Cut) -> np.ndarray:
+        with one_thread():
+            predicted = fit(problem, recipe, cut.fit)[0].predict(problem.cases.iloc[cut.score])
+        # A thread cannot be stopped in the middle of a fit, which the caps on rows keep short.
+        if time.monotonic() - started > limit:
+            raise TimeoutError(f"it took longer than training.time_limit_seconds, {limit:g}")
+        if not np.isfinite(predicted).all():
+            raise ValueError("it predicted values that are not finite")
+        return predicted
+
+    try:
+        trials = [
+            Trial(recipe, validation=np.concatenate([predict(recipe, fold) for fold in problem.folds])) for recipe in recipes
+        ]
+        best = in_rank_order(trials, problem.validation["y"].to_numpy())[0]
+        best = replace(best, holdout=predict(best.recipe, problem.holdout))
+    except TimeoutError as error:
+        best = Trial(recipes[0], "timed_out", str(error))
+    except Exception as error:  # any library's failure costs one row of the leaderboard, and no more
+        best = Trial(recipes[0], "failed", f"{type(error).__name__}: {error}"[:500])
+    return replace(best, seconds=time.monotonic() - started)

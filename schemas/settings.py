@@ -1,0 +1,126 @@
+"""The keys of riverwq.toml, each with a default."""
+
+import hashlib
+import json
+import tomllib
+from typing import Any, Self
+from zoneinfo import ZoneInfo
+
+from pydantic import Field, ValidationError, field_validator, model_validator
+from pydantic_core import to_jsonable_python
+
+from schemas import TARGET_NAMES, TargetName
+from schemas.errors import UsageError
+from schemas.parameters import PARAMETERS
+from schemas.profiles import PROFILES, Profile
+from schemas.sources import Section, Source, presets
+
+
+def fingerprint(*parts: Any) -> str:
+    """A short hash that changes when any of the parts does."""
+    text = json.dumps(to_jsonable_python(parts), sort_keys=True)
+    return hashlib.sha256(text.encode()).hexdigest()[:16]
+
+
+class WqiSettings(Section):
+    profile: str = "default"
+    stations: dict[str, str] = {}
+    profiles: dict[str, Profile] = {}
+
+    @property
+    def in_use(self) -> dict[str, Profile]:
+        known = PROFILES | self.profiles
+        return {name: known[name] for name in (self.profile, *self.stations.values())}
+
+    @property
+    def definition(self) -> str:
+        """Changes whenever a sample's WQI could."""
+        return fingerprint(self.profile, self.stations, self.in_use)
+
+    @model_validator(mode="after")
+    def _profiles_are_whole(self) -> Self:
+        known = PROFILES | self.profiles
+        named = {"profile": self.profile} | {f"stations.{key}": name for key, name in self.stations.items()}
+        for key, name in named.items():
+            if not known.get(name):
+                raise ValueError(f"wqi.{key} names {name!r}, and the profiles are {', '.join(known)}")
+        for name, profile in self.profiles.items():
+            for code, standard in profile.items():
+                if code not in PARAMETERS:
+                    raise ValueError(f"wqi.profiles.{name}.{code} is none of {', '.join(PARAMETERS)}")
+                if standard.standard == standard.ideal_of(code):
+                    raise ValueError(f"wqi.profiles.{name}.{code}.standard equals its ideal value")
+        return self
+
+
+class TrainingSettings(Section):
+    targets: list[TargetName] = list(TARGET_NAMES)
+    skip: list[str] = []
+    every_months: int = Field(3, ge=1)
+    growth: float = Field(0.10, gt=0)
+    drift: float = Field(3.0, gt=1)
+    holdout: float = Field(0.20, ge=0.05, le=0.5)
+    folds: int = Field(3, ge=2, le=10)
+    seed: int = Field(0, ge=0, lt=2**31)
+    min_samples: int = Field(60, ge=30)
+    max_rows: int = Field(30_000, ge=100)
+    max_rows_costly: int = Field(3_000, ge=30)
+    time_limit_seconds: float = Field(300, gt=0)
+    dask: str | None = Field(None, pattern=r"^(local|(tcp|tls)://.+)$")
+
+    @property
+    def method(self) -> dict[str, Any]:
+        """The keys that shape a model, as against when and where it is trained."""
+        return self.model_dump(exclude={"targets", "every_months", "growth", "drift", "dask"})
+
+
+class Schedule(Section):
+    day: int = Field(5, ge=1, le=28)
+    hour: int = Field(6, ge=0, le=23)
+    timezone: str = "UTC"
+
+    @field_validator("timezone")
+    @classmethod
+    def _is_known(cls, name: str) -> str:
+        try:
+            ZoneInfo(name)
+        except (KeyError, OSError):
+            raise ValueError(f"{name!r} is not a time zone such as Europe/Kyiv") from None
+        return name
+
+
+class Notices(Section):
+    block: str | None = Field(None, pattern=r"^[a-z0-9-]+/[a-z0-9-]+$")
+
+
+class Settings(Section):
+    title: str = "River water quality"
+    wqi: WqiSettings = Field(default_factory=WqiSettings)
+    training: TrainingSettings = Field(default_factory=TrainingSettings)
+    schedule: Schedule = Field(default_factory=Schedule)
+    notices: Notices = Field(default_factory=Notices)
+    sources: dict[str, Source] = {}
+
+    def source(self, name: str | None) -> Source:
+        """The block of that name, over the preset of that name; either may be absent."""
+        return self.sources.get(name or "", Source()).over(presets().get(name or "", Source()))
+
+    def require_source(self, name: str | None) -> None:
+        known = [*self.sources, *presets()]
+        if name is not None and name not in known:
+            raise UsageError(f"riverwq.toml has no [sources.{name}]. The sources are {', '.join(known)}.")
+
+
+def parse_settings(content: bytes) -> Settings:
+    try:
+        return Settings.model_validate(tomllib.loads(content.decode("utf-8-sig")))
+    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
+        raise UsageError(f"riverwq.toml is not valid TOML in UTF-8: {error}") from None
+    except ValidationError as error:
+        raise UsageError("\n".join(_explain(dict(fault)) for fault in error.errors())) from None
+
+
+def _explain(fault: dict[str, Any]) -> str:
+    key = ".".join(map(str, fault["loc"]))
+    cause = "there is no such key" if fault["type"] == "extra_forbidden" else fault["msg"]
+    return f"riverwq.toml: {key}: {cause.removeprefix('Value error, ')}"

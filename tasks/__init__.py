@@ -1,0 +1,1 @@
+"""Prefect tasks: each loads, calls a plain function, and stores."""

@@ -1,0 +1,105 @@
+"""Building river.duckdb and its Parquet copies apart, and swapping them in.
+
+Any open connection blocks a writer, so the published file is never written to. Readers that have it
+open keep the old data until they connect again.
+"""
+
+import shutil
+import time
+from collections.abc import Iterable
+from pathlib import Path
+
+import duckdb
+import pandas as pd
+
+from schemas.errors import StoreError
+from schemas.parameters import PARAMETERS
+from schemas.tables import PUBLISHED, STORED, Table
+from warehouse.files import move_into_place
+from warehouse.history import History
+from warehouse.queries import literal, queries
+from warehouse.store import to_arrow
+
+_STORAGE_VERSION = "v1.0.0"  # BI drivers run DuckDB 1.x, which cannot open a 2.0 file
+_SWAP_ATTEMPTS = 5
+
+
+def publish(
+    history: History, frames: Iterable[tuple[str, pd.DataFrame]], usual_ranges: pd.DataFrame, since: int
+) -> dict[str, pd.DataFrame]:
+    """Publish these frames with the store's own tables, and return the results of sql/digest.sql."""
+    workspace = history.store.workspace
+    draft = workspace.published / ".draft"  # beside its destination, which may be another disk than the store's
+    shutil.rmtree(draft, ignore_errors=True)
+    draft.mkdir(parents=True)
+    try:
+        _build(history, draft, frames, usual_ranges)
+        digest = _digest(draft / workspace.database.name, since)
+        _swap(draft, workspace.database, workspace.parquet)
+    except duckdb.IOException as error:
+        raise StoreError(f"Publishing failed: {error}. The data is stored, and the next run publishes it.") from None
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+    return digest
+
+
+def _build(history: History, draft: Path, frames: Iterable[tuple[str, pd.DataFrame]], usual_ranges: pd.DataFrame) -> None:
+    connection = history.connection
+    history.settle()
+    connection.execute(f"ATTACH {literal(draft / 'river.duckdb')} AS out (STORAGE_VERSION '{_STORAGE_VERSION}')")
+    try:
+        connection.execute("".join(map(_definition, PUBLISHED.values())))
+        connection.execute(f"CREATE OR REPLACE TEMP TABLE given_metrics ({STORED['metrics'].sql_columns})")
+        for name, frame in frames:
+            if len(frame):
+                connection.register("given", to_arrow(PUBLISHED[name], frame))
+                connection.execute(f"INSERT INTO {'given_metrics' if name == 'metrics' else f'out.{name}'} FROM given")
+                connection.unregister("given")
+        units = pd.DataFrame([(code, parameter.unit) for code, parameter in PARAMETERS.items()], columns=["parameter", "unit"])
+        connection.register("given_units", units)
+        connection.register("given_usual_ranges", usual_ranges.astype({"station_id": "str", "parameter": "str"}))
+        for name, query in queries("publish").items():
+            columns = ", ".join(f'"{column.name}"' for column in PUBLISHED[name].columns)
+            history.run(f"INSERT INTO out.{name} SELECT {columns} FROM ({query}\n)")
+        for name in PUBLISHED:
+            connection.execute(f"COPY out.{name} TO {literal(draft / f'{name}.parquet')}")
+        connection.execute("CHECKPOINT out")
+    finally:
+        connection.execute("DETACH DATABASE IF EXISTS out")
+
+
+def _definition(table: Table) -> str:
+    """No primary key: its index takes five times as long to build as the table, and tests hold each key instead."""
+    comments = [f'COMMENT ON COLUMN out.{table.name}."{column.name}" IS {literal(column.meaning)};' for column in table.columns]
+    return f"CREATE TABLE out.{table.name} ({table.sql_columns}); COMMENT ON TABLE out.{table.name} IS {literal(table.about)}; {''.join(comments)}"
+
+
+def _digest(database: Path, since: int) -> dict[str, pd.DataFrame]:
+    with duckdb.connect(database, read_only=True) as connection:
+        connection.execute(f"SET VARIABLE since = {since:d}; SET enable_progress_bar = false")
+        return {name: connection.execute(query).df() for name, query in queries("digest").items()}
+
+
+def _swap(draft: Path, database: Path, parquet: Path) -> None:
+    # A log that a BI tool left would be replayed onto the new file. It may hold someone's work, so it is kept.
+    log = database.with_name(f"{database.name}.wal")
+    is_clear = not log.exists() or _move(log, log.with_name(f"{log.name}.set-aside-{time.time_ns()}"))
+    locked = [] if is_clear and _move(draft / database.name, database) else [database.name]
+    locked += [path.name for path in sorted(draft.glob("*.parquet")) if not _move(path, parquet / path.name)]
+    if locked:
+        raise StoreError(
+            f"{', '.join(locked)} could not be replaced: another program has it open, or it is write-protected. "
+            "The data is stored; close that program and run again."
+        )
+
+
+def _move(staged: Path, path: Path) -> bool:
+    """Windows refuses to replace a file that is open."""
+    for attempt in range(_SWAP_ATTEMPTS):
+        try:
+            move_into_place(staged, path)
+        except PermissionError:
+            time.sleep(0.1 * 2**attempt)
+        else:
+            return True
+    return False

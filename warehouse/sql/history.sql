@@ -1,0 +1,59 @@
+-- name: deliveries
+SELECT * EXCLUDE (commit) FROM stored.deliveries
+QUALIFY commit = max(commit) OVER (PARTITION BY delivery_id)
+ORDER BY arrival;
+
+-- name: places
+SELECT station_id, arg_max(latitude, arrival) AS latitude, arg_max(longitude, arrival) AS longitude
+FROM stored.stations WHERE arrival <> $arrival AND latitude IS NOT NULL AND longitude IS NOT NULL
+GROUP BY ALL;
+
+-- name: stations
+FROM stations ORDER BY station_id;
+
+-- name: samples
+WITH wide AS (
+    SELECT
+        station_id, sampled_at, {columns},
+        coalesce(bit_or(1 << list_position({codes}, parameter) - 1) FILTER (censoring = '<'), 0) AS below,
+        coalesce(bit_or(1 << list_position({codes}, parameter) - 1) FILTER (censoring = '>'), 0) AS above,
+        max(arrival) AS arrival
+    FROM (SELECT *, CASE censoring WHEN '<' THEN value * {share} ELSE value END AS working FROM standing)
+    GROUP BY ALL
+)
+SELECT wide.*, source, is_held IS NOT NULL AS is_held
+FROM wide
+JOIN stations USING (station_id)
+LEFT JOIN (SELECT DISTINCT station_id, sampled_at, true AS is_held FROM held WHERE NOT is_resolved)
+    USING (station_id, sampled_at)
+ORDER BY station_id, sampled_at;
+
+-- name: trainings
+FROM stored.trainings ORDER BY training_id, target;
+
+-- name: models
+SELECT * EXCLUDE (commit) FROM stored.models ORDER BY target, promotion;
+
+-- name: leaderboard
+FROM stored.leaderboard WHERE target = $target QUALIFY training_id = max(training_id) OVER () ORDER BY rank;
+
+-- name: questions_answered
+-- Only the latest answer counts: a withdrawn correction brings an earlier question back.
+SELECT station_id, sampled_at, issued_month::TIMESTAMP AS issued_month, inputs_hash
+FROM stored.issued WHERE target = $target AND definition = $definition
+QUALIFY commit = max(commit) OVER (PARTITION BY station_id, sampled_at, issued_month);
+
+-- name: live
+SELECT * REPLACE (issued_month::TIMESTAMP AS issued_month)
+FROM stored.issued WHERE target = $target AND definition = $definition AND split = 'live'
+ORDER BY commit, station_id, sampled_at;
+
+-- name: issued
+SELECT * EXCLUDE (definition, typical_error) REPLACE (issued_month::TIMESTAMP AS issued_month)
+FROM stored.issued WHERE target = $target AND definition = $definition
+ORDER BY commit;
+
+-- name: backfill
+-- A month that is replayed again takes the place of its earlier replay.
+FROM stored.backfill WHERE target = $target AND definition = $definition
+QUALIFY commit = max(commit) OVER (PARTITION BY replayed_month);

@@ -1,0 +1,53 @@
+-- Which values stand. The statements run in this order.
+
+-- name: deliveries
+CREATE OR REPLACE TABLE deliveries AS
+FROM stored.deliveries QUALIFY commit = max(commit) OVER (PARTITION BY delivery_id);
+
+-- name: contested
+-- Only a sample that is in several deliveries can have a value twice, and most are in one.
+CREATE OR REPLACE TABLE contested AS
+WITH shared AS (
+    SELECT station_id, sampled_at FROM stored.measurements GROUP BY ALL HAVING min(arrival) < max(arrival)
+),
+repeated AS (
+    SELECT station_id, sampled_at, parameter
+    FROM stored.measurements SEMI JOIN shared USING (station_id, sampled_at)
+    GROUP BY ALL HAVING count(*) > 1
+)
+SELECT
+    station_id, sampled_at, parameter, value, censoring, arrival,
+    -- A later value takes over unless an earlier one is of a preferred kind.
+    preference = min(preference) OVER (same_value ORDER BY arrival) AS took_over,
+    row_number() OVER (same_value ORDER BY preference, arrival DESC) = 1 AS stands
+FROM stored.measurements SEMI JOIN repeated USING (station_id, sampled_at, parameter)
+WINDOW same_value AS (PARTITION BY station_id, sampled_at, parameter);
+
+-- name: standing
+CREATE OR REPLACE VIEW standing AS
+FROM stored.measurements
+ANTI JOIN (FROM contested WHERE NOT stands) USING (station_id, sampled_at, parameter, arrival);
+
+-- name: held
+CREATE OR REPLACE TABLE held AS
+SELECT held.*, coalesce(later.arrival > held.arrival, false) AS is_resolved
+FROM stored.quarantine AS held
+LEFT JOIN (
+    SELECT station_id, sampled_at, parameter, max(arrival) AS arrival
+    FROM stored.measurements SEMI JOIN stored.quarantine USING (station_id, sampled_at, parameter)
+    GROUP BY ALL
+) AS later USING (station_id, sampled_at, parameter);
+
+-- name: stations
+-- Each fact is the latest given. A station belongs to the source that first gave it results.
+CREATE OR REPLACE TABLE stations AS
+SELECT
+    station_id,
+    arg_max(name, arrival) AS name,
+    arg_max(river, arrival) AS river,
+    arg_max(river_km, arrival) AS river_km,
+    arg_max(latitude, arrival) AS latitude,
+    arg_max(longitude, arrival) AS longitude,
+    first(source ORDER BY values_read = 0, arrival) AS source
+FROM stored.stations JOIN deliveries USING (arrival)
+GROUP BY ALL;
