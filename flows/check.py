@@ -40,10 +40,18 @@ def check_file(path: Path, source: Source, source_name: str | None, as_csv: bool
 
 def _write_accepted(accepted: pd.DataFrame) -> None:
     names = ["station_id", "sampled_at", "parameter", "value", "censoring"]
-    rows = accepted[names].astype({"station_id": "str", "parameter": "str", "censoring": "str"}).sort_values(names[:3])
+    rows = (
+        accepted[names]
+        .astype({"station_id": "str", "parameter": "str", "censoring": "str"})
+        .sort_values(names[:3])
+    )
     times = np.datetime_as_string(rows["sampled_at"].to_numpy(), "s")
     values = [f"{value:.12g}" if value == value else "" for value in rows["value"].tolist()]
-    columns = rows["station_id"].tolist(), np.char.replace(times, "T", " ").tolist() if len(rows) else [], rows["parameter"].tolist()
+    columns = (
+        rows["station_id"].tolist(),
+        np.char.replace(times, "T", " ").tolist() if len(rows) else [],
+        rows["parameter"].tolist(),
+    )
     write_csv(sys.stdout, names, zip(*columns, values, rows["censoring"].fillna("").tolist(), strict=True))
 
 
@@ -54,7 +62,10 @@ def _show_columns(path: Path, intake: Intake) -> None:
     print(printable(f"{path.name}: {counted(len(reading.stations), 'station')}{span}{preset}"))
     used = [column for column in reading.understood if column.read_as]
     has_sheets = len({column.sheet for column in used}) > 1
-    rows = [(f"{column.sheet}: {column.label}" if has_sheets else column.label, column.read_as, column.count) for column in used]
+    rows = [
+        (f"{column.sheet}: {column.label}" if has_sheets else column.label, column.read_as, column.count)
+        for column in used
+    ]
     print_table(["In the file", "Read as", "Values"], rows, "Columns")
     if unused := reading.not_used:
         more = f", and {len(unused) - _MOST_UNUSED:,} more" if len(unused) > _MOST_UNUSED else ""
@@ -73,7 +84,11 @@ def _show_outcomes(intake: Intake, stream: TextIO) -> None:
     if aside := intake.reading.ledger.aside:
         print_table(["Why", "Values"], aside.most_common(), "Would be set aside", stream)
     notes = [f"Note: {note}" for note in intake.reading.notes]
-    notes += [f"Note: {counted(count, 'value')} would be flagged as {flag}" for flag, count in intake.accepted["flag"].value_counts().items() if count]
+    notes += [
+        f"Note: {counted(count, 'value')} would be flagged as {flag}"
+        for flag, count in intake.accepted["flag"].value_counts().items()
+        if count
+    ]
     account = "{values_read:,} values read: {values_accepted:,} accepted, {values_quarantined:,} held, {values_set_aside:,} set aside"
     print("", *map(printable, notes), account.format(**counts), sep="\n", file=stream)
 

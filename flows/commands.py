@@ -40,7 +40,9 @@ def _settings(workspace: Workspace, source: str | None = None) -> "Settings":
 def _existing(paths: list[Path]) -> list[Path]:
     for path in paths:
         if not path.is_file():
-            raise UsageError(f"{path} is {'a folder; name the files in it' if path.is_dir() else 'not a file'}.")
+            raise UsageError(
+                f"{path} is {'a folder; name the files in it' if path.is_dir() else 'not a file'}."
+            )
     return [path.absolute() for path in paths]
 
 
@@ -53,22 +55,35 @@ def _launch(entrypoint: str, arguments: Namespace, **parameters: object) -> None
 
 def init(arguments: Namespace) -> None:
     workspace = Workspace(arguments.folder or arguments.workspace)
-    made = "Made a workspace" if workspace.create() else "Its settings are left as they are: there is a workspace"
-    print(f"{made} in {workspace.root}\nPut files in {workspace.inbox}, and then: riverwq -w {_quoted(workspace)} run")
+    made = (
+        "Made a workspace"
+        if workspace.create()
+        else "Its settings are left as they are: there is a workspace"
+    )
+    print(
+        f"{made} in {workspace.root}\nPut files in {workspace.inbox}, and then: riverwq -w {_quoted(workspace)} run"
+    )
 
 
 def demo(arguments: Namespace) -> None:
     with quick_imports():
         from riverwq.demo import TITLE, demo_files
 
-    workspace = Workspace(arguments.folder or ("riverwq-demo" if arguments.workspace == "." else arguments.workspace))
+    workspace = Workspace(
+        arguments.folder or ("riverwq-demo" if arguments.workspace == "." else arguments.workspace)
+    )
     is_in_use = workspace.store.exists() or workspace.settings_file.exists() or any(workspace.inbox.glob("*"))
     if is_in_use and workspace.settings().title != TITLE:
-        raise UsageError(f"{workspace.root} is a workspace already, and synthetic data must not mix with it. Name a new folder.")
+        raise UsageError(
+            f"{workspace.root} is a workspace already, and synthetic data must not mix with it. Name a new folder."
+        )
     workspace.create(TITLE)
     if not any(workspace.inbox.iterdir()):
         workspace.drop_in_inbox(demo_files(date.today().replace(day=1) - timedelta(days=1)))
-    print("The demo's river is synthetic, with a few planted faults. Its figures say nothing about real accuracy.", file=sys.stderr)
+    print(
+        "The demo's river is synthetic, with a few planted faults. Its figures say nothing about real accuracy.",
+        file=sys.stderr,
+    )
     launch("flows.monthly:monthly", {"workspace": str(workspace.root)}, _READER)
     print(f'\nNext: riverwq -w {_quoted(workspace)} sql "FROM leaderboard WHERE is_champion"')
 
@@ -81,7 +96,12 @@ def run(arguments: Namespace) -> None:
     if files:
         workspace.inbox.mkdir(parents=True, exist_ok=True)
     workspace.require()
-    parameters = {"files": list(map(str, files)), "source": arguments.source, "month": arguments.month, "retrain": arguments.retrain}
+    parameters = {
+        "files": list(map(str, files)),
+        "source": arguments.source,
+        "month": arguments.month,
+        "retrain": arguments.retrain,
+    }
     launch("flows.monthly:monthly", {"workspace": str(workspace.root), **parameters}, _READER)
 
 
@@ -92,11 +112,23 @@ def retrain(arguments: Namespace) -> None:
 def backfill(arguments: Namespace) -> None:
     if parse_month(arguments.first) > parse_month(arguments.last):
         raise UsageError("--from is later than --to.")
-    _launch("flows.models:backfill", arguments, from_month=arguments.first, to_month=arguments.last, targets=arguments.targets)
+    _launch(
+        "flows.models:backfill",
+        arguments,
+        from_month=arguments.first,
+        to_month=arguments.last,
+        targets=arguments.targets,
+    )
 
 
 def promote(arguments: Namespace) -> None:
-    _launch("flows.models:promote", arguments, target=arguments.target, model=arguments.model, rollback=arguments.rollback)
+    _launch(
+        "flows.models:promote",
+        arguments,
+        target=arguments.target,
+        model=arguments.model,
+        rollback=arguments.rollback,
+    )
 
 
 def withdraw(arguments: Namespace) -> None:
@@ -115,7 +147,11 @@ def serve(arguments: Namespace) -> None:
 
 def check(arguments: Namespace) -> None:
     workspace, (path,) = Workspace(arguments.workspace), _existing([arguments.file])
-    in_inbox = path.resolve().relative_to(workspace.inbox).parts if path.resolve().is_relative_to(workspace.inbox) else ()
+    in_inbox = (
+        path.resolve().relative_to(workspace.inbox).parts
+        if path.resolve().is_relative_to(workspace.inbox)
+        else ()
+    )
     name = arguments.source or (in_inbox[0] if len(in_inbox) > 1 else None)
     source = _settings(workspace, name).source(name)
     with quick_imports():
@@ -141,7 +177,11 @@ def status(arguments: Namespace) -> None:
     print(f"Workspace {workspace.root}")
     for record in run_records(workspace)[-1:]:
         state = "running, or interrupted" if record.status == "running" else record.status
-        print(printable(f"Last run: {record.command} for {record.month[:7]}, started {record.started_at} UTC, {state}\n{record.message or ''}".strip()))
+        print(
+            printable(
+                f"Last run: {record.command} for {record.month[:7]}, started {record.started_at} UTC, {state}\n{record.message or ''}".strip()
+            )
+        )
     if not workspace.database.exists():
         print("Nothing is published yet. Put files in the inbox, and use `riverwq run`.")
         return
@@ -166,4 +206,6 @@ def sql(arguments: Namespace) -> None:
 
 def _quoted(workspace: Workspace) -> str:
     here = Path.cwd()
-    return shlex.quote(str(workspace.root.relative_to(here) if workspace.root.is_relative_to(here) else workspace.root))
+    return shlex.quote(
+        str(workspace.root.relative_to(here) if workspace.root.is_relative_to(here) else workspace.root)
+    )

@@ -64,7 +64,9 @@ def _require_answer(url: str) -> None:
 
     with get_client(sync_client=True) as client:
         if error := client.api_healthcheck():
-            raise RiverwqError(f"Prefect's server at {url} does not answer ({error}). Start it, or unset PREFECT_API_URL.")
+            raise RiverwqError(
+                f"Prefect's server at {url} does not answer ({error}). Start it, or unset PREFECT_API_URL."
+            )
 
 
 def _wait_until_recorded(state: Any) -> None:
@@ -79,10 +81,15 @@ def _wait_until_recorded(state: Any) -> None:
     APILogWorker.drain_all()
     EventsWorker.drain_all()
     of_run = FlowRunFilter.model_validate({"id": {"any_": [state.state_details.flow_run_id]}})
-    last = TaskRunFilter.model_validate({"name": {"any_": [LAST_TASK]}, "state": {"type": {"any_": ["COMPLETED", "FAILED"]}}})
+    last = TaskRunFilter.model_validate(
+        {"name": {"any_": [LAST_TASK]}, "state": {"type": {"any_": ["COMPLETED", "FAILED"]}}}
+    )
     deadline = time.monotonic() + _RECORDING_SECONDS
     with get_client(sync_client=True) as client:
-        while not client.read_task_runs(flow_run_filter=of_run, task_run_filter=last) and time.monotonic() < deadline:
+        while (
+            not client.read_task_runs(flow_run_filter=of_run, task_run_filter=last)
+            and time.monotonic() < deadline
+        ):
             time.sleep(0.05)
 
 

@@ -36,7 +36,9 @@ def month_of_run(month: str | None, settings: Settings) -> date:
     """A scheduled run is of the month that it was scheduled in, however late it starts."""
     if month:
         return parse_month(month)
-    return flow_run.scheduled_start_time.astimezone(ZoneInfo(settings.schedule.timezone)).date().replace(day=1)
+    return (
+        flow_run.scheduled_start_time.astimezone(ZoneInfo(settings.schedule.timezone)).date().replace(day=1)
+    )
 
 
 def run_name() -> str:
@@ -71,7 +73,11 @@ def outcome(run: Run) -> State:
     places = [f"Published   {run.workspace.database}", f"Report      {run.workspace.report}"]
     if run.summary:
         print("\n".join(map(printable, ["", *run.summary, *places])), flush=True)
-    return Failed(message="\n".join(run.problems)) if run.problems else Completed(message=" ".join(run.summary[1].split()))
+    return (
+        Failed(message="\n".join(run.problems))
+        if run.problems
+        else Completed(message=" ".join(run.summary[1].split()))
+    )
 
 
 @contextmanager
@@ -84,7 +90,9 @@ def _locked(workspace: Workspace) -> Iterator[None]:
         try:
             lock.acquire(timeout=LONGEST_WAIT, poll_interval=0.5)
         except Timeout:
-            raise StoreError(f"Another run has held {workspace.root} for six hours. End it, and run again.") from None
+            raise StoreError(
+                f"Another run has held {workspace.root} for six hours. End it, and run again."
+            ) from None
     try:
         yield
     finally:
@@ -101,7 +109,9 @@ def _opened(run: Run, command: str) -> Iterator[None]:
             _mark_interrupted(run, record)
     libraries = ", ".join([library_versions(), *(f"{name} {version(name)}" for name in _RECORDED_LIBRARIES)])
     run_id = max((record.run_id for record in run.earlier), default=0) + 1
-    run.record = RunRecord(run_id, command, run.month.isoformat(), run.settings.model_dump_json(), libraries, flow_run.id)
+    run.record = RunRecord(
+        run_id, command, run.month.isoformat(), run.settings.model_dump_json(), libraries, flow_run.id
+    )
     run.record.save(run.workspace)
     run.history = History(store)
     try:
@@ -122,8 +132,13 @@ def _opened(run: Run, command: str) -> Iterator[None]:
 def _mark_interrupted(run: Run, record: RunRecord) -> None:
     record.status, record.message = "interrupted", "Its process died. The next run finished its work."
     record.save(run.workspace)
-    run.notices.append(f"The run that started at {record.started_at} UTC was interrupted; this one finishes its work")
+    run.notices.append(
+        f"The run that started at {record.started_at} UTC was interrupted; this one finishes its work"
+    )
     # Prefect would show it as running for ever. It may have run against another server.
     with suppress(PrefectException), get_client(sync_client=True) as client:
-        if record.flow_run_id and not (client.read_flow_run(UUID(record.flow_run_id)).state or Crashed()).is_final():
+        if (
+            record.flow_run_id
+            and not (client.read_flow_run(UUID(record.flow_run_id)).state or Crashed()).is_final()
+        ):
             client.set_flow_run_state(record.flow_run_id, Crashed(message=record.message), force=True)

@@ -27,7 +27,9 @@ def free_port(wanted: int = 0) -> int:
         with socket.create_server(("127.0.0.1", wanted)) as probe:
             return probe.getsockname()[1]
     except OSError as error:
-        raise RiverwqError(f"Port {wanted} cannot be used ({error.strerror}). Choose another with --port.") from None
+        raise RiverwqError(
+            f"Port {wanted} cannot be used ({error.strerror}). Choose another with --port."
+        ) from None
 
 
 @contextmanager
@@ -37,9 +39,14 @@ def local_server(port: int | None = None) -> Iterator[Callable[[], None]]:
     origin = f"http://127.0.0.1:{port}"
     client = {"PREFECT_API_URL": f"{origin}/api"}
     server = {f"PREFECT_SERVER_SERVICES_TASK_RUN_RECORDER_{name}": value for name, value in _RECORDER.items()}
-    server |= {"PREFECT_SERVER_CORS_ALLOWED_ORIGINS": f"{origin},http://localhost:{port}", "PREFECT_UI_API_URL": "/api"}
+    server |= {
+        "PREFECT_SERVER_CORS_ALLOWED_ORIGINS": f"{origin},http://localhost:{port}",
+        "PREFECT_UI_API_URL": "/api",
+    }
     if is_temporary:  # nobody else has any business with it
-        client["PREFECT_API_AUTH_STRING"] = server["PREFECT_SERVER_API_AUTH_STRING"] = f"riverwq:{secrets.token_hex()}"
+        client["PREFECT_API_AUTH_STRING"] = server["PREFECT_SERVER_API_AUTH_STRING"] = (
+            f"riverwq:{secrets.token_hex()}"
+        )
         server |= _TEMPORARY
 
     home = get_current_settings().home
@@ -60,12 +67,17 @@ def local_server(port: int | None = None) -> Iterator[Callable[[], None]]:
         def wait() -> None:
             deadline = time.monotonic() + _START_SECONDS
             while process.poll() is None and time.monotonic() < deadline:
-                with suppress(OSError), socket.create_connection(("127.0.0.1", port)):  # it listens once it is ready
+                with (
+                    suppress(OSError),
+                    socket.create_connection(("127.0.0.1", port)),
+                ):  # it listens once it is ready
                     starting.release()
                     return
                 time.sleep(0.03)
             log.seek(0)
-            raise RiverwqError(f"Prefect's server did not start. Its data is in {home}.\n{log.read()[-2000:].decode(errors='replace')}")
+            raise RiverwqError(
+                f"Prefect's server did not start. Its data is in {home}.\n{log.read()[-2000:].decode(errors='replace')}"
+            )
 
         yield wait
 

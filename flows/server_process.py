@@ -12,7 +12,9 @@ def main() -> None:
     gc.disable()  # nothing that an import makes is garbage, and looking for it doubles the time to start
     from prefect.server.api.server import create_app
 
-    config = uvicorn.Config(create_app(), host="127.0.0.1", port=int(sys.argv[1]), log_level="error", timeout_graceful_shutdown=2)
+    config = uvicorn.Config(
+        create_app(), host="127.0.0.1", port=int(sys.argv[1]), log_level="error", timeout_graceful_shutdown=2
+    )
     server = uvicorn.Server(config)
     gc.freeze()
     gc.enable()

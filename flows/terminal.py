@@ -22,7 +22,9 @@ def _cell(value: object) -> str:
     return "" if value is None else printable(str(value))
 
 
-def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], title: str = "", stream: TextIO | None = None) -> None:
+def print_table(
+    header: Sequence[str], rows: Iterable[Sequence[object]], title: str = "", stream: TextIO | None = None
+) -> None:
     from rich import box
     from rich.console import Console
     from rich.table import Table
@@ -37,7 +39,14 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], title: 
     # Piped, or with more columns than would fit, nothing is wrapped.
     width = shutil.get_terminal_size().columns
     fits = stream.isatty() and len(header) * 10 <= width
-    console = Console(file=stream, width=width if fits else 10_000, markup=False, emoji=False, highlight=False)
+    console = Console(
+        file=stream, width=width if fits else 10_000, markup=False, emoji=False, highlight=False
+    )
     with console.capture() as captured:
         console.print(table)
-    print(*(["", title] if title else []), *(line.rstrip() for line in captured.get().splitlines()), sep="\n", file=stream)
+    print(
+        *(["", title] if title else []),
+        *(line.rstrip() for line in captured.get().splitlines()),
+        sep="\n",
+        file=stream,
+    )

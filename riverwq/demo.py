@@ -70,7 +70,10 @@ def synthetic_samples(stations: int, months: int, last_month: date, seed: int = 
     }
     samples = pd.DataFrame({code: column.ravel() for code, column in values.items()})
     # Bicarbonate closes the charge balance, up to the lab's error.
-    charge = sum(samples[ion] / PARAMETERS[ion].molar_mass * PARAMETERS[ion].charge for ion in ("ca", "mg", "na", "k", "cl", "so4", "no3"))
+    charge = sum(
+        samples[ion] / PARAMETERS[ion].molar_mass * PARAMETERS[ion].charge
+        for ion in ("ca", "mg", "na", "k", "cl", "so4", "no3")
+    )
     samples["hco3"] = np.maximum(charge, 0.4) * PARAMETERS["hco3"].molar_mass * scatter(0.03).ravel()
     samples["ec"] = 0.96 * ec_from_ions(samples) * scatter(0.015).ravel()
     residue = samples[["ca", "mg", "na", "k", "cl", "so4", "no3"]].sum(axis=1) + 0.49 * samples["hco3"] + 12
@@ -101,7 +104,9 @@ def demo_files(last_month: date, stations: int = 8, months: int = 96, seed: int 
     latest.iloc[-2:, latest.columns.get_loc("bod5")] = ""  # still incubating
     latest.iloc[min(1, stations - 1), latest.columns.get_loc("nh4")] = "6.4"  # a spill
 
-    correction = samples.loc[[mistyped], ["station", "date", "tss"]].melt(["station", "date"], var_name="parameter")
+    correction = samples.loc[[mistyped], ["station", "date", "tss"]].melt(
+        ["station", "date"], var_name="parameter"
+    )
     return {
         "synthetic_1_stations.csv": synthetic_stations(stations).to_csv(index=False).encode(),
         "synthetic_2_history.csv": history.to_csv(index=False).encode(),

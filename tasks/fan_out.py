@@ -29,7 +29,14 @@ def trial_runner(dask: str | None) -> Iterator[TrialRunner]:
 
         def run(problem: Problem, jobs: list[list[Recipe]]) -> list[Trial]:
             futures = [
-                runner.submit(try_candidate, {"problem": opaque(problem), "recipes": opaque(recipes), "label": _label(problem, recipes)})
+                runner.submit(
+                    try_candidate,
+                    {
+                        "problem": opaque(problem),
+                        "recipes": opaque(recipes),
+                        "label": _label(problem, recipes),
+                    },
+                )
                 for recipes in jobs
             ]
             return [future.result() for future in futures]
@@ -38,7 +45,9 @@ def trial_runner(dask: str | None) -> Iterator[TrialRunner]:
 
 
 def _label(problem: Problem, recipes: list[Recipe]) -> str:
-    return f"{recipes[0].model} for {problem.target}" + (" with other parameters" if recipes[0].parameters else "")
+    return f"{recipes[0].model} for {problem.target}" + (
+        " with other parameters" if recipes[0].parameters else ""
+    )
 
 
 def _task_runner(dask: str | None) -> TaskRunner[Any]:

@@ -30,7 +30,11 @@ def publish_all(run: Run) -> None:
     announced = [record for record in run.earlier if record.last_arrival is not None]
     run.record.last_arrival = int(digest["totals"]["last_arrival"].iloc[0])
     run.record.silent_stations = digest["silent"]["station_id"].tolist()
-    has_news = run.record.last_arrival > _since(run) >= max((record.last_arrival or 0 for record in announced), default=0)
+    has_news = (
+        run.record.last_arrival
+        > _since(run)
+        >= max((record.last_arrival or 0 for record in announced), default=0)
+    )
     run.notices += [f"New champion of {promotion}" for promotion in run.promotions]
     run.notices += station_notices(digest, has_news, announced[-1].silent_stations if announced else [])
     run.summary = summary(digest, has_news)
@@ -40,7 +44,14 @@ def publish_all(run: Run) -> None:
 def _since(run: Run) -> int:
     """Deliveries after this one are the newest. A run that brings none goes on showing the last ones."""
     latest = len(run.history.records("deliveries"))
-    return max((record.last_arrival for record in run.earlier if record.last_arrival and record.last_arrival < latest), default=0)
+    return max(
+        (
+            record.last_arrival
+            for record in run.earlier
+            if record.last_arrival and record.last_arrival < latest
+        ),
+        default=0,
+    )
 
 
 @step("publish river.duckdb")
@@ -60,16 +71,27 @@ def _frames(run: Run) -> Iterator[tuple[str, pd.DataFrame]]:
         if len(issued):
             yield from prediction_tables(target, issued, samples)
         replayed = with_observed(run.history.frame("backfill", **keys), target, samples)
-        yield f"backfill_{'forecasts' if target.is_forecast else 'predictions'}", replayed.assign(month=replayed["sampled_at"])
-    yield from assessment_tables(samples, run.history.frame("stations"), estimates, run.settings.wqi, run.month)
-    runs = pd.DataFrame([asdict(record) | {"inputs": json.dumps(record.inputs)} for record in (*run.earlier, run.record)])
+        yield (
+            f"backfill_{'forecasts' if target.is_forecast else 'predictions'}",
+            replayed.assign(month=replayed["sampled_at"]),
+        )
+    yield from assessment_tables(
+        samples, run.history.frame("stations"), estimates, run.settings.wqi, run.month
+    )
+    runs = pd.DataFrame(
+        [asdict(record) | {"inputs": json.dumps(record.inputs)} for record in (*run.earlier, run.record)]
+    )
     yield "runs", runs.astype(dict.fromkeys(("month", "started_at", "finished_at"), "datetime64[us]"))
 
 
 @step("write the report")
 def write_report(run: Run, digest: Digest, has_news: bool) -> None:
     for key, markdown in artifacts(digest, has_news, run.promotions).items():
-        create_markdown_artifact(markdown, key=f"riverwq-{key}", description=f"{key.replace('-', ' ').capitalize()}, {run.month:%Y-%m}")
+        create_markdown_artifact(
+            markdown,
+            key=f"riverwq-{key}",
+            description=f"{key.replace('-', ' ').capitalize()}, {run.month:%Y-%m}",
+        )
     write_whole(run.workspace.report, monthly_report(digest, run.settings.title, run.month).encode())
     write_whole(run.workspace.held_values, held_values_csv(digest))
 

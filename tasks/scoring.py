@@ -27,14 +27,19 @@ def _answers(run: Run, target: str) -> pd.DataFrame:
     if (champion := champion_of(run.history, target)) is None:
         return pd.DataFrame()
     if not conditions(run, target).can_serve(champion):
-        say(f"The champion of {target} is of other libraries or another WQI profile, and waits for retraining", logging.WARNING)
+        say(
+            f"The champion of {target} is of other libraries or another WQI profile, and waits for retraining",
+            logging.WARNING,
+        )
         return pd.DataFrame()
     questions = questions_of(TARGETS[target], run.samples(), run.settings.wqi)
     answered = run.history.frame("questions_answered", target=target, definition=champion["definition"])
     if (questions := questions[unanswered(questions, answered)]).empty:
         return pd.DataFrame()
     answers = Champion.from_bytes(model_bytes(run.history, champion)).answer(questions)
-    return answers.assign(**{name: champion[name] for name in ("target", "training_id", "model", "definition")})
+    return answers.assign(
+        **{name: champion[name] for name in ("target", "training_id", "model", "definition")}
+    )
 
 
 @step("replay {target}")

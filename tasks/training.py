@@ -34,7 +34,9 @@ def find_due(run: Run) -> dict[str, str]:
         now, champion = conditions(run, name), champion_of(run.history, name)
         live = run.history.frame("live", target=name, definition=now.definition)
         live = live[live["training_id"] == (champion or {}).get("training_id")]
-        if reason := why_due(now, last.get(name), with_observed(live, TARGETS[name], run.samples()), run.settings):
+        if reason := why_due(
+            now, last.get(name), with_observed(live, TARGETS[name], run.samples()), run.settings
+        ):
             due[name] = reason
     return due
 
@@ -62,7 +64,9 @@ def _training_id(run: Run, targets: list[str]) -> int:
 
 
 @step("train {target}")
-def train_target(run: Run, target: str, reason: str, training_id: int, trials: TrialRunner, pinned: Recipe | None) -> State | None:
+def train_target(
+    run: Run, target: str, reason: str, training_id: int, trials: TrialRunner, pinned: Recipe | None
+) -> State | None:
     now, incumbent = conditions(run, target), champion_of(run.history, target)
     record = {"training_id": training_id, "target": target, "reason": reason} | asdict(now)
     try:
@@ -78,10 +82,18 @@ def train_target(run: Run, target: str, reason: str, training_id: int, trials: T
         run.history.store.commit("training", {"trainings": pd.DataFrame([record | outcome])})
         return None if is_skipped else Failed(message=f"Training {target} failed: {explain(error)}")
 
-    champion = record | _champion_row(training, incumbent, f"{target}_{training_id}.skops") | {"is_pinned": is_pinned}
+    champion = (
+        record
+        | _champion_row(training, incumbent, f"{target}_{training_id}.skops")
+        | {"is_pinned": is_pinned}
+    )
     tables = {name: frame.assign(training_id=training_id, target=target) for name, frame in tables.items()}
-    tables["trainings"] = pd.DataFrame([record | {"status": "trained", "message": "; ".join(problem.notes) or None}])
-    run.history.store.commit("training", tables | {"models": pd.DataFrame([champion])}, {champion["model_file"]: model})
+    tables["trainings"] = pd.DataFrame(
+        [record | {"status": "trained", "message": "; ".join(problem.notes) or None}]
+    )
+    run.history.store.commit(
+        "training", tables | {"models": pd.DataFrame([champion])}, {champion["model_file"]: model}
+    )
     _announce(run, champion, incumbent)
     return None
 
@@ -125,7 +137,9 @@ def listed_recipe(run: Run, target: str, model: str) -> Recipe:
     working = [row for row in run.history.records("leaderboard", target=target) if row["status"] == "ok"]
     if row := next((row for row in working if row["model"].casefold() == model.casefold()), None):
         return recipe_of(row)
-    raise UsageError(f"The leaderboard of {target} has no {model}. It has: {', '.join(row['model'] for row in working) or 'nothing yet'}.")
+    raise UsageError(
+        f"The leaderboard of {target} has no {model}. It has: {', '.join(row['model'] for row in working) or 'nothing yet'}."
+    )
 
 
 def earlier_champion(run: Run, target: str, is_rollback: bool) -> Record:
@@ -139,9 +153,14 @@ def earlier_champion(run: Run, target: str, is_rollback: bool) -> Record:
     elif not earlier:
         raise UsageError(f"{target} has had no champion before its present one.")
     elif not conditions(run, target).can_serve(row := max(earlier, key=lambda row: row["training_id"])):
-        raise UsageError(f"That model is of other libraries or another WQI profile. Refit it: riverwq promote {target} '{row['model']}'")
+        raise UsageError(
+            f"That model is of other libraries or another WQI profile. Refit it: riverwq promote {target} '{row['model']}'"
+        )
     else:
-        row = row | {"is_pinned": True, "reason": f"rolled back to the model of training {row['training_id']}, and pinned"}
+        row = row | {
+            "is_pinned": True,
+            "reason": f"rolled back to the model of training {row['training_id']}, and pinned",
+        }
     return row | {"promotion": rows[-1]["promotion"] + 1, "month": run.month}
 
 

@@ -34,7 +34,9 @@ class History:
 
     def frame(self, query: str, **parameters: object) -> pd.DataFrame:
         """The result of a query of sql/history.sql."""
-        return self.run(queries("history")[query], parameters).to_arrow_table().to_pandas(date_as_object=False)
+        return (
+            self.run(queries("history")[query], parameters).to_arrow_table().to_pandas(date_as_object=False)
+        )
 
     def records(self, query: str, **parameters: object) -> list[dict[str, Any]]:
         return self.run(queries("history")[query], parameters).to_arrow_table().to_pylist()
@@ -70,7 +72,9 @@ class History:
             names = ", ".join(literal(re.sub(r"([\[*?])", r"[\1]", str(path))) for path in paths.values())
             rows = f"SELECT *, {list(paths)}[file_index::INT + 1] AS commit FROM read_parquet([{names}], hive_partitioning = false)"
         else:
-            self.connection.execute(f"CREATE OR REPLACE TEMP TABLE no_{table} ({STORED[table].sql_columns}, commit INT)")
+            self.connection.execute(
+                f"CREATE OR REPLACE TEMP TABLE no_{table} ({STORED[table].sql_columns}, commit INT)"
+            )
             rows = f"FROM no_{table}"
         self.connection.execute(f"CREATE OR REPLACE VIEW stored.{table} AS {rows}")
         self._viewed[table] = list(paths)

@@ -31,7 +31,9 @@ class Found:
     unreadable: list[str] = field(default_factory=list)
 
 
-def find_files(workspace: Workspace, named: Iterable[Path], source: str | None, is_clutter: Callable[[str], bool]) -> Found:
+def find_files(
+    workspace: Workspace, named: Iterable[Path], source: str | None, is_clutter: Callable[[str], bool]
+) -> Found:
     """A folder of the inbox names its files' source. `source` is of the files named, or else of the loose ones."""
     named = [path.resolve() for path in named]
     waiting: dict[Path, tuple[str, str | None]] = {path: (path.name, source) for path in named}
@@ -43,7 +45,9 @@ def find_files(workspace: Workspace, named: Iterable[Path], source: str | None, 
             waiting[path.resolve()] = (path.name, (source or folder) if is_meant else folder)
 
     stamps = {path: _stamp(path) for path in waiting}
-    newest = max((modified for modified, _ in stamps.values() if modified <= time.time() + SETTLE_SECONDS), default=0)
+    newest = max(
+        (modified for modified, _ in stamps.values() if modified <= time.time() + SETTLE_SECONDS), default=0
+    )
     time.sleep(min(max(newest + SETTLE_SECONDS - time.time(), 0), SETTLE_SECONDS))
 
     found = Found()
@@ -64,7 +68,11 @@ def find_files(workspace: Workspace, named: Iterable[Path], source: str | None, 
 def identify(path: Path) -> str:
     """A file is known by its content, or if it is too large to read, by its name and size."""
     size = path.stat().st_size
-    return sha256(path) if size <= MAX_FILE_BYTES else hashlib.sha256(f"{path.name!r} {size}".encode()).hexdigest()
+    return (
+        sha256(path)
+        if size <= MAX_FILE_BYTES
+        else hashlib.sha256(f"{path.name!r} {size}".encode()).hexdigest()
+    )
 
 
 def _stamp(path: Path) -> tuple[float, int]:

@@ -7,7 +7,9 @@ from importlib.resources import files
 
 @cache
 def queries(file: str) -> dict[str, str]:
-    parts = re.split(r"^-- name: (\w+)\n", files("warehouse").joinpath(f"sql/{file}.sql").read_text("utf-8"), flags=re.M)
+    parts = re.split(
+        r"^-- name: (\w+)\n", files("warehouse").joinpath(f"sql/{file}.sql").read_text("utf-8"), flags=re.M
+    )
     return dict(zip(parts[1::2], (query.strip().rstrip(";") for query in parts[2::2]), strict=True))
 
 

@@ -13,11 +13,22 @@ _BOUNDS = (45, 65, 80, 95)
 _CLASSES = ("poor", "marginal", "fair", "good", "excellent")
 
 
-def ccme_index(failed_parameters: np.ndarray, failed_tests: np.ndarray, mean_excursion: np.ndarray) -> dict[str, np.ndarray]:
+def ccme_index(
+    failed_parameters: np.ndarray, failed_tests: np.ndarray, mean_excursion: np.ndarray
+) -> dict[str, np.ndarray]:
     """From the shares of parameters and of tests that failed, and the excursions' sum over all tests."""
-    scope, frequency, amplitude = 100 * failed_parameters, 100 * failed_tests, 100 * mean_excursion / (mean_excursion + 1)
+    scope, frequency, amplitude = (
+        100 * failed_parameters,
+        100 * failed_tests,
+        100 * mean_excursion / (mean_excursion + 1),
+    )
     index = 100 - np.sqrt(scope**2 + frequency**2 + amplitude**2) / 1.732
-    return {"ccme_wqi": np.maximum(index, 0), "f1_scope": scope, "f2_frequency": frequency, "f3_amplitude": amplitude}
+    return {
+        "ccme_wqi": np.maximum(index, 0),
+        "f1_scope": scope,
+        "f2_frequency": frequency,
+        "f3_amplitude": amplitude,
+    }
 
 
 def ccme_wqi(samples: pd.DataFrame, profile: Profile) -> pd.DataFrame:
@@ -44,13 +55,23 @@ def ccme_wqi(samples: pd.DataFrame, profile: Profile) -> pd.DataFrame:
         excursions += in_window(np.where(fails, excursion(value, *standard.limits_of(code)), 0))
 
     kept = well_sampled >= LEAST_PARAMETERS
-    index = ccme_index(failed_parameters[kept] / parameters[kept], failures[kept] / tests[kept], excursions[kept] / tests[kept])
+    index = ccme_index(
+        failed_parameters[kept] / parameters[kept],
+        failures[kept] / tests[kept],
+        excursions[kept] / tests[kept],
+    )
     last = ends[kept] - 1
-    return samples[["station_id"]].iloc[last].assign(
-        month=month_start(months[last]),
-        **index,
-        ccme_class=pd.Categorical.from_codes(np.searchsorted(_BOUNDS, index["ccme_wqi"], side="right"), _CLASSES),
-        parameters_tested=parameters[kept],
-        tests=tests[kept],
-        tests_failed=failures[kept],
+    return (
+        samples[["station_id"]]
+        .iloc[last]
+        .assign(
+            month=month_start(months[last]),
+            **index,
+            ccme_class=pd.Categorical.from_codes(
+                np.searchsorted(_BOUNDS, index["ccme_wqi"], side="right"), _CLASSES
+            ),
+            parameters_tested=parameters[kept],
+            tests=tests[kept],
+            tests_failed=failures[kept],
+        )
     )

@@ -16,7 +16,8 @@ def completeness(samples: pd.DataFrame, month: date) -> pd.DataFrame:
     days = samples["sampled_at"].to_numpy().astype("datetime64[D]")
     has_wqi = samples["wqi"].notna().to_numpy()
     rows = [
-        {"station_id": station, "share_with_wqi": has_wqi[at].mean()} | _rhythm(np.unique(days[at]), np.datetime64(month))
+        {"station_id": station, "share_with_wqi": has_wqi[at].mean()}
+        | _rhythm(np.unique(days[at]), np.datetime64(month))
         for station, at in by_station(samples)
     ]
     return pd.DataFrame(rows)
@@ -25,7 +26,11 @@ def completeness(samples: pd.DataFrame, month: date) -> pd.DataFrame:
 def _rhythm(visits: np.ndarray, today: np.datetime64) -> dict[str, object]:
     gaps = np.diff(visits).astype(float)
     # Each gap is held against those around it, since a station's programme changes over the years.
-    rhythms = np.median(np.lib.stride_tricks.sliding_window_view(gaps, min(len(gaps), _RHYTHM_VISITS)), axis=1) if len(gaps) else gaps
+    rhythms = (
+        np.median(np.lib.stride_tricks.sliding_window_view(gaps, min(len(gaps), _RHYTHM_VISITS)), axis=1)
+        if len(gaps)
+        else gaps
+    )
     nearest = np.clip(np.arange(len(gaps)) - _RHYTHM_VISITS // 2, 0, len(rhythms) - 1)
     missed = int(np.maximum(np.round(gaps / rhythms[nearest]) - 1, 0).sum())
     usual = rhythms[-1] if len(gaps) else np.nan

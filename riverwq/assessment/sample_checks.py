@@ -30,13 +30,19 @@ def sample_checks(samples: pd.DataFrame) -> pd.DataFrame:
     failed = {
         "ion_balance": (balance, np.abs(balance) > ION_BALANCE_LIMIT, f"within ±{ION_BALANCE_LIMIT}%"),
         "ec_vs_ions": (gap, np.abs(gap) > EC_GAP_LIMIT, f"within ±{EC_GAP_LIMIT}%"),
-        "tds_ec_ratio": (ratio, (ratio < TDS_RATIO_RANGE[0]) | (ratio > TDS_RATIO_RANGE[1]), "{} to {}".format(*TDS_RATIO_RANGE)),
+        "tds_ec_ratio": (
+            ratio,
+            (ratio < TDS_RATIO_RANGE[0]) | (ratio > TDS_RATIO_RANGE[1]),
+            "{} to {}".format(*TDS_RATIO_RANGE),
+        ),
     }
     flagged = np.any([fails for _, fails, _ in failed.values()], axis=0)
     rows = samples[flagged]
     causes = _causes(rows, balance[flagged], gap[flagged], ratio[flagged])
     return pd.concat(
-        rows[KEYS].assign(check_name=name, value=values[flagged], expected=expected, suggested_cause=causes)[fails[flagged]]
+        rows[KEYS].assign(check_name=name, value=values[flagged], expected=expected, suggested_cause=causes)[
+            fails[flagged]
+        ]
         for name, (values, fails, expected) in failed.items()
     )
 
@@ -48,9 +54,12 @@ def _causes(rows: pd.DataFrame, balance: np.ndarray, gap: np.ndarray, ratio: np.
     slip = _single_slip(rows)
     explanations = {
         "EC is ten times too low: it may be in mS/m": ec_is_suspect & (np.abs(factor * 10 - 1) < 0.3),
-        "EC is a thousand times too low: it may be in mS/cm": ec_is_suspect & (np.abs(factor * 1000 - 1) < 0.3),
-        "EC is ten times too high: its decimal mark may have slipped": ec_is_suspect & (np.abs(factor / 10 - 1) < 0.3),
-        "cations exceed anions: an anion may be too low or not measured, or a cation too high": unbalanced & (balance > 0),
+        "EC is a thousand times too low: it may be in mS/cm": ec_is_suspect
+        & (np.abs(factor * 1000 - 1) < 0.3),
+        "EC is ten times too high: its decimal mark may have slipped": ec_is_suspect
+        & (np.abs(factor / 10 - 1) < 0.3),
+        "cations exceed anions: an anion may be too low or not measured, or a cation too high": unbalanced
+        & (balance > 0),
         "anions exceed cations: a cation may be too low or not measured, or an anion too high": unbalanced,
         "the ions balance, so suspect EC: the meter's calibration or its temperature correction": ec_is_off,
         "EC agrees with the ions, so suspect TDS, or solids that do not conduct": ~np.isnan(gap),
@@ -63,10 +72,16 @@ def _single_slip(rows: pd.DataFrame) -> np.ndarray:
     """The one change to one ion, if any, after which the sample passes best."""
     least, slip = np.ones(len(rows)), np.full(len(rows), "", object)
     for ion in MAJOR_IONS:
-        changes = {"ten times too high": 0.1, "ten times too low": 10, "in meq/L": PARAMETERS[ion].equivalent_mass}
+        changes = {
+            "ten times too high": 0.1,
+            "ten times too low": 10,
+            "in meq/L": PARAMETERS[ion].equivalent_mass,
+        }
         for cause, factor in changes.items():
             mended = rows.assign(**{ion: rows[ion] * factor})
-            misfit = np.fmax(np.abs(ion_balance(mended)) / (ION_BALANCE_LIMIT / 2), np.abs(_ec_gap(mended)) / EC_GAP_LIMIT)
+            misfit = np.fmax(
+                np.abs(ion_balance(mended)) / (ION_BALANCE_LIMIT / 2), np.abs(_ec_gap(mended)) / EC_GAP_LIMIT
+            )
             slip[misfit < least] = f"{ion} may be {cause}"
             least = np.fmin(least, misfit)
     return slip

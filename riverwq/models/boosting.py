@@ -17,7 +17,12 @@ class MedianBoostingRegressor(_Boosting):
     """Gradient boosting on absolute error (Friedman 2001). The defaults are those of Masood et al."""
 
     def __init__(
-        self, n_estimators: int = 1600, *, learning_rate: float = 0.2, max_depth: int = 3, min_samples_split: int = 3
+        self,
+        n_estimators: int = 1600,
+        *,
+        learning_rate: float = 0.2,
+        max_depth: int = 3,
+        min_samples_split: int = 3,
     ) -> None:
         self.n_estimators = n_estimators
         self.learning_rate = learning_rate
@@ -48,7 +53,12 @@ class AdaBoostR2Regressor(_Boosting):
     """AdaBoost.R2 (Drucker 1997) with the square loss. The defaults are those of Masood et al."""
 
     def __init__(
-        self, n_estimators: int = 700, *, learning_rate: float = 1.5, max_depth: int = 3, random_state: int | None = None
+        self,
+        n_estimators: int = 700,
+        *,
+        learning_rate: float = 1.5,
+        max_depth: int = 3,
+        random_state: int | None = None,
     ) -> None:
         self.n_estimators = n_estimators
         self.learning_rate = learning_rate
@@ -59,7 +69,9 @@ class AdaBoostR2Regressor(_Boosting):
         grower, stages, confidences = Grower(X, rng), [], []
         chances = np.full(len(y), 1 / len(y))
         for _ in range(self.n_estimators):
-            tree = grower.grow(y, weights=rng.multinomial(len(y), chances).astype(float), max_depth=self.max_depth)
+            tree = grower.grow(
+                y, weights=rng.multinomial(len(y), chances).astype(float), max_depth=self.max_depth
+            )
             errors = np.abs(tree.value.take(tree.leaves(X)[0]) - y)
             losses = (errors / (errors.max() or 1)) ** 2
             loss = chances @ losses

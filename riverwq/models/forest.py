@@ -40,7 +40,9 @@ class ForestRegressor(ArrayRegressor):
         self.trees_ = Grower(filled(X, self.means_), rng).grow(
             y,
             bootstraps=self.n_estimators,
-            max_features=n_inputs.bit_length() if self.max_features is None else max(1, int(self.max_features * n_inputs)),
+            max_features=n_inputs.bit_length()
+            if self.max_features is None
+            else max(1, int(self.max_features * n_inputs)),
             min_split=self.min_samples_split,
             max_depth=self.max_depth,
         )

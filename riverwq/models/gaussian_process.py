@@ -23,7 +23,9 @@ class MaternProcessRegressor(ArrayRegressor):
 
     _ranges = {"alpha": at_least(0), "tuning_rows": at_least(2)}
 
-    def __init__(self, alpha: float = 1e-6, *, tuning_rows: int = 200, random_state: int | None = None) -> None:
+    def __init__(
+        self, alpha: float = 1e-6, *, tuning_rows: int = 200, random_state: int | None = None
+    ) -> None:
         self.alpha = alpha
         self.tuning_rows = tuning_rows
         self.random_state = random_state
@@ -45,10 +47,15 @@ class MaternProcessRegressor(ArrayRegressor):
             end = at + _ROWS_AT_ONCE
             covariance[at:end, :end] = self._kernel(X[at:end], X[:end])
         covariance.flat[:: len(X) + 1] += self.alpha
-        self.dual_coef_ = cho_solve(cho_factor(covariance.T, overwrite_a=True, check_finite=False), y, check_finite=False)
+        self.dual_coef_ = cho_solve(
+            cho_factor(covariance.T, overwrite_a=True, check_finite=False), y, check_finite=False
+        )
 
     def _predict(self, X: np.ndarray) -> np.ndarray:
-        blocks = [self._kernel(X[at : at + _ROWS_AT_ONCE], self.X_) @ self.dual_coef_ for at in range(0, len(X), _ROWS_AT_ONCE)]
+        blocks = [
+            self._kernel(X[at : at + _ROWS_AT_ONCE], self.X_) @ self.dual_coef_
+            for at in range(0, len(X), _ROWS_AT_ONCE)
+        ]
         return self.mean_ + self.scale_ * np.concatenate(blocks)
 
     def _kernel(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:

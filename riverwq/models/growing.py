@@ -119,13 +119,18 @@ def grow_trees(
             if not best_cut:
                 continue
 
-            below, above = inputs[best_input, order[best_input, best_cut - one]], inputs[best_input, order[best_input, best_cut]]
+            below, above = (
+                inputs[best_input, order[best_input, best_cut - one]],
+                inputs[best_input, order[best_input, best_cut]],
+            )
             middle = below / 2 + above / 2
             feature[node], left[node], value[node] = best_input, nodes, middle if middle < above else below
             for j in range(start, stop):
                 goes_left[order[best_input, j]] = j < best_cut
             # Children that cannot split need only the first order, for their means.
-            splits_again = depth + 1 < max_depth and max(best_cut - start, stop - best_cut) >= uint64(min_split)
+            splits_again = depth + 1 < max_depth and max(best_cut - start, stop - best_cut) >= uint64(
+                min_split
+            )
             for f in range(n_inputs if splits_again else 1):
                 if f == best_input:
                     continue
@@ -137,16 +142,28 @@ def grow_trees(
                     moved += one - uint64(goes_left[row])
                 for j in range(moved):
                     order[f, kept + j] = spare[j]
-            pending[top, 0], pending[top, 1], pending[top, 2], pending[top, 3] = nodes + 1, best_cut, stop, depth + 1
+            pending[top, 0], pending[top, 1], pending[top, 2], pending[top, 3] = (
+                nodes + 1,
+                best_cut,
+                stop,
+                depth + 1,
+            )
             top += 1
-            pending[top, 0], pending[top, 1], pending[top, 2], pending[top, 3] = nodes, start, best_cut, depth + 1
+            pending[top, 0], pending[top, 1], pending[top, 2], pending[top, 3] = (
+                nodes,
+                start,
+                best_cut,
+                depth + 1,
+            )
             top += 1
             nodes += 2
     return nodes
 
 
 @compiled
-def find_leaves(X: np.ndarray, roots: np.ndarray, feature: np.ndarray, left: np.ndarray, value: np.ndarray) -> np.ndarray:
+def find_leaves(
+    X: np.ndarray, roots: np.ndarray, feature: np.ndarray, left: np.ndarray, value: np.ndarray
+) -> np.ndarray:
     """The leaf that each row reaches in each tree, as tree × row."""
     leaves = np.empty((len(roots), len(X)), np.uint32)
     for tree in range(len(roots)):

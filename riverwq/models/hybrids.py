@@ -97,4 +97,6 @@ class AdditiveRegressor(_Hybrid):
             residuals = remaining
 
     def _predict(self, X: np.ndarray) -> np.ndarray:
-        return self.intercept_ + self.shrinkage * sum((stage._predict(X) for stage in self.estimators_), np.zeros(len(X)))
+        return self.intercept_ + self.shrinkage * sum(
+            (stage._predict(X) for stage in self.estimators_), np.zeros(len(X))
+        )

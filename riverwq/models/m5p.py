@@ -22,7 +22,12 @@ class M5PRegressor(ArrayRegressor):
     """
 
     _takes_missing = True
-    _ranges = {"min_samples_split": at_least(2), "min_deviation": (0, 1), "smoothing": at_least(0), "max_features": (0, 1)}
+    _ranges = {
+        "min_samples_split": at_least(2),
+        "min_deviation": (0, 1),
+        "smoothing": at_least(0),
+        "max_features": (0, 1),
+    }
 
     def __init__(
         self,
@@ -57,7 +62,9 @@ class M5PRegressor(ArrayRegressor):
 
         standing = share > 0
         renumbered = np.cumsum(standing, dtype=np.uint32) - np.uint32(1)
-        self.tree_ = Trees(tree.roots, tree.feature[standing], renumbered[tree.left[standing]], tree.value[standing])
+        self.tree_ = Trees(
+            tree.roots, tree.feature[standing], renumbered[tree.left[standing]], tree.value[standing]
+        )
         self.models_, self.rows_ = models[standing], rows[standing]
         self.n_leaves_ = int((self.tree_.feature == LEAF).sum())
 
@@ -88,8 +95,14 @@ class M5PRegressor(ArrayRegressor):
             lines += [f"{'|   ' * depth}{rule}"] if rule else []
             if (feature := self.tree_.feature[node]) == LEAF:
                 *slopes, intercept = self.models_[node]
-                terms = [f" {'-' if b < 0 else '+'} {abs(b):.6g} * {name}" for b, name in zip(slopes, names, strict=True) if b]
-                lines.append(f"{'|   ' * (depth + 1)}{target} = {intercept:.6g}{''.join(terms)}  [{self.rows_[node]:.0f} rows]")
+                terms = [
+                    f" {'-' if b < 0 else '+'} {abs(b):.6g} * {name}"
+                    for b, name in zip(slopes, names, strict=True)
+                    if b
+                ]
+                lines.append(
+                    f"{'|   ' * (depth + 1)}{target} = {intercept:.6g}{''.join(terms)}  [{self.rows_[node]:.0f} rows]"
+                )
                 continue
             for child, sign in ((self.tree_.left[node] + 1, ">"), (self.tree_.left[node], "<=")):
                 pending.append((child, depth + 1, f"{names[feature]} {sign} {self.tree_.value[node]:.6g}"))

@@ -49,7 +49,11 @@ def fit_node_models(
 ) -> None:
     target = data.shape[1] - 1
     squares, terms = np.empty(len(feature)), np.empty(len(feature))  # of each subtree as it stands
-    work, inputs, kept = np.empty((target + 1, target + 1)), np.empty(target + 1, np.int64), np.empty(target + 1)
+    work, inputs, kept = (
+        np.empty((target + 1, target + 1)),
+        np.empty(target + 1, np.int64),
+        np.empty(target + 1),
+    )
     path = np.empty(2 * len(means) + 1, np.int64)  # ~node stands for a node whose children are done
     path[0], top, level = 0, 1, -1
     while top:
@@ -81,7 +85,9 @@ def fit_node_models(
             for i in range(target + 1):
                 pull = (means[level + 1, i] - means[level, i]) * on_left * on_right / rows[node]
                 for j in range(target + 1):
-                    moments[level, i, j] += moments[level + 1, i, j] + pull * (means[level + 1, j] - means[level, j])
+                    moments[level, i, j] += moments[level + 1, i, j] + pull * (
+                        means[level + 1, j] - means[level, j]
+                    )
             for i in range(target + 1):
                 means[level, i] += (means[level + 1, i] - means[level, i]) * on_right / rows[node]
                 tested[level, i] |= tested[level + 1, i] or i == feature[node]
@@ -132,7 +138,9 @@ def fit_node_models(
 
 
 @compiled
-def smooth(feature: np.ndarray, left: np.ndarray, rows: np.ndarray, k: float, models: np.ndarray, share: np.ndarray) -> None:
+def smooth(
+    feature: np.ndarray, left: np.ndarray, rows: np.ndarray, k: float, models: np.ndarray, share: np.ndarray
+) -> None:
     """Fold (n·p + k·q)/(n + k), from each leaf up to the root, into the leaf's own model.
 
     `share` comes as 1 for the root and 0 elsewhere, and ends as 0 for what pruning cut off.

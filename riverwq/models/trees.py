@@ -34,7 +34,9 @@ class Trees:
     def predict(self, X: np.ndarray, combine: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
         """`combine` makes one prediction a row from a block of the trees' predictions, tree × row."""
         step = max(1, _CELLS_AT_ONCE // len(self.roots))
-        return np.concatenate([combine(self.value.take(self.leaves(X[at : at + step]))) for at in range(0, len(X), step)])
+        return np.concatenate(
+            [combine(self.value.take(self.leaves(X[at : at + step]))) for at in range(0, len(X), step)]
+        )
 
 
 class Grower:

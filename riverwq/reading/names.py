@@ -29,10 +29,14 @@ _BASES = by_key(
 )
 _WORDS = by_key({"plain": VOCABULARY["plain_words"], "second": VOCABULARY["second_choice_words"]})
 _OTHER_THINGS = {key(word) for word in VOCABULARY["other_things"]}
-_AS_BASIS = re.compile(r"(?<![^\W_])(?:as|als|en|como)[\s_]*(caco3|hco3|no[23]|nh[34]|[ps]o4|o2|c[al]|na|mg|[nkps])(?![^\W_])")
+_AS_BASIS = re.compile(
+    r"(?<![^\W_])(?:as|als|en|como)[\s_]*(caco3|hco3|no[23]|nh[34]|[ps]o4|o2|c[al]|na|mg|[nkps])(?![^\W_])"
+)
 _CHOICE = re.compile(r"choice (\d+)")
 _CALCULATED = re.compile(r"(?<![^\W_])calc(?:ulated|d)?(?![^\W_])")
-_AT_TEMPERATURE = re.compile(r"(?:\b(?:at|bei|a)\s*)?(?<![\d.])(2[05])(?!\d)\s*((?:°|deg\w*\.?|o)?\s*c(?![^\W_]))?")
+_AT_TEMPERATURE = re.compile(
+    r"(?:\b(?:at|bei|a)\s*)?(?<![\d.])(2[05])(?!\d)\s*((?:°|deg\w*\.?|o)?\s*c(?![^\W_]))?"
+)
 _USGS_CODE = re.compile(r"(?<![^\W_])p?(\d{5})(?![^\W_])")
 _TRAILING_UNIT = re.compile(r"[\s,]+(\S+/\S+)$|[_,\s]+([cf])$")
 
@@ -135,7 +139,12 @@ def _segment(words: list[str]) -> dict[str, set[str]] | None:
     known = {"name": NAMES, "basis": _BASES, "word": _WORDS | {"as": "plain", "water": "plain"}}
     while words:
         phrases = (("".join(words[:length]), length) for length in range(min(len(words), 7), 0, -1))
-        hits = ((kind, table[phrase], length) for phrase, length in phrases for kind, table in known.items() if phrase in table)
+        hits = (
+            (kind, table[phrase], length)
+            for phrase, length in phrases
+            for kind, table in known.items()
+            if phrase in table
+        )
         if (hit := next(hits, None)) is None:
             return None
         parts[hit[0]].add(hit[1])

@@ -61,18 +61,28 @@ def read_file(data: bytes, source: Source) -> Reading:
         except FileRejectedError as error:
             cause = f"sheet {sheet.name!r}: {error}" if sheet.name else str(error)
             # Notes and unfilled forms may stand beside the results; results that would be lost may not.
-            if layout and layout.results and len(layout.lacks) < 2 and any(map(any, sheet.head[layout.first_row :])):
+            if (
+                layout
+                and layout.results
+                and len(layout.lacks) < 2
+                and any(map(any, sheet.head[layout.first_row :]))
+            ):
                 raise FileRejectedError(cause) from None
             passed_over.append(cause)
     if not readings:
         raise FileRejectedError(passed_over[0] if passed_over else "it is empty")
-    stations = pd.concat([reading.stations for reading in readings]).groupby("station_id", as_index=False).first()
+    stations = (
+        pd.concat([reading.stations for reading in readings]).groupby("station_id", as_index=False).first()
+    )
     return Reading(
         Ledger.join([reading.ledger for reading in readings if len(reading.ledger.values)]),
         stations,
         readings[0].preset,
         [understood for reading in readings for understood in reading.understood],
-        [*dict.fromkeys(note for reading in readings for note in reading.notes), *(f"not read: {cause}" for cause in passed_over)],
+        [
+            *dict.fromkeys(note for reading in readings for note in reading.notes),
+            *(f"not read: {cause}" for cause in passed_over),
+        ],
     )
 
 
@@ -93,7 +103,8 @@ def _why_no_table(layout: Layout | None) -> str:
         return "no row is a header that names the station, the date and parameters; name them in a source's `columns`"
     return (
         f"row {layout.first_row} looks like the header, but no column is known as {' or '.join(layout.lacks)}; "
-        "name it in a source's `columns`" + (", or set its `station`" if "the station" in layout.lacks else "")
+        "name it in a source's `columns`"
+        + (", or set its `station`" if "the station" in layout.lacks else "")
     )
 
 
@@ -109,7 +120,10 @@ def _read_sheet(sheet: Sheet, layout: Layout) -> Reading:
     votes = np.sum([column.numbers.votes for column in columns], axis=0)
     marks = [_decimal(column, votes, sheet, rows, layout) for column in columns]
     ledger = Ledger.join(
-        [read_column(column, rows, layout, sampled_at, mark, sheet.name) for column, mark in zip(columns, marks, strict=True)]
+        [
+            read_column(column, rows, layout, sampled_at, mark, sheet.name)
+            for column, mark in zip(columns, marks, strict=True)
+        ]
     )
     has_results = np.zeros(rows.body.row_numbers.max() + 1, bool)
     has_results[ledger.values["source_row"].to_numpy()[ledger.open]] = True
@@ -140,12 +154,25 @@ def _decimal(column: Column, table_votes: np.ndarray, sheet: Sheet, rows: Rows, 
 
 def _understood(sheet: Sheet, layout: Layout, columns: list[Column]) -> list[Understood]:
     read_as = {position: role for role, positions in layout.roles.items() for position in positions}
-    read_as |= {at: "filter" for name in (*layout.source.keep, *layout.source.drop) for at in layout.positions_of(name) if at not in read_as}
+    read_as |= {
+        at: "filter"
+        for name in (*layout.source.keep, *layout.source.drop)
+        for at in layout.positions_of(name)
+        if at not in read_as
+    }
     labelled = []
     for column in columns:
         owner = layout.title(column.results.position)
-        read_as |= {at: f"{role} of {owner}" for role, ats in column.results.companions.items() for at in ats if at not in read_as}
-        counts = np.bincount(column.label_codes[~column.numbers.missing[column.numbers.cells.codes]], minlength=len(column.labels))
+        read_as |= {
+            at: f"{role} of {owner}"
+            for role, ats in column.results.companions.items()
+            for at in ats
+            if at not in read_as
+        }
+        counts = np.bincount(
+            column.label_codes[~column.numbers.missing[column.numbers.cells.codes]],
+            minlength=len(column.labels),
+        )
         totals: dict[tuple[str, str], int] = {}
         for label, count in zip(column.labels, counts.tolist(), strict=True):
             if label.conversion and (count or column.results.meaning):

@@ -17,7 +17,9 @@ def read_stations(rows: Rows, layout: Layout, trusted: np.ndarray) -> pd.DataFra
     trusted = trusted & ~rows.misshapen & (rows.stations.codes >= 0)
     first = pd.Series(rows.stations.codes)[trusted].drop_duplicates().index.to_numpy()
     if layout.lists_stations and len(first) < trusted.sum() / 2:
-        raise FileRejectedError("it repeats its stations like a table of results, but no column is known as the date")
+        raise FileRejectedError(
+            "it repeats its stations like a table of results, but no column is known as the date"
+        )
     stations = pd.DataFrame({"station_id": rows.stations.take(first).astype("str")})
     for role in ("name", "river"):
         cells = rows.cells(layout.roles.get(role))
@@ -34,7 +36,8 @@ def refuse_moved(stations: pd.DataFrame, known: pd.DataFrame) -> None:
     """Two networks that both have a station 1 must not be merged."""
     both = stations.merge(known, on="station_id", suffixes=("", "_known"))
     north, east, known_north, known_east = (
-        np.radians(both[name].to_numpy(float)) for name in ("latitude", "longitude", "latitude_known", "longitude_known")
+        np.radians(both[name].to_numpy(float))
+        for name in ("latitude", "longitude", "latitude_known", "longitude_known")
     )
     haversine = np.sin((north - known_north) / 2) ** 2
     haversine += np.cos(north) * np.cos(known_north) * np.sin((east - known_east) / 2) ** 2

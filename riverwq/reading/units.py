@@ -45,7 +45,9 @@ _CONCENTRATIONS = {
     )
     for kind, amount in _AMOUNTS.items()
 }
-_CONDUCTANCE = _word(rf"{_PREFIX}(?:siemens|sie|s|mhos?|см){_PER}(?P<length>centimet(?:er|re)|cm|m|см|м){_INVERSE}")
+_CONDUCTANCE = _word(
+    rf"{_PREFIX}(?:siemens|sie|s|mhos?|см){_PER}(?P<length>centimet(?:er|re)|cm|m|см|м){_INVERSE}"
+)
 _SECOND = rf"{_PER}(?:second|sec|s|с){_INVERSE}"
 _FAHRENHEIT = Unit("temperature", 5 / 9, -160 / 9)
 _NAMED = {

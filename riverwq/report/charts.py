@@ -12,7 +12,9 @@ from riverwq.samples import month_number
 
 
 def _scale(low: float, high: float, start: float, end: float) -> Callable[[Any], np.ndarray]:
-    return lambda values: np.round(start + (np.asarray(values, float) - low) / ((high - low) or 1) * (end - start), 1)
+    return lambda values: np.round(
+        start + (np.asarray(values, float) - low) / ((high - low) or 1) * (end - start), 1
+    )
 
 
 def _points(xs: np.ndarray, ys: np.ndarray) -> str:
@@ -44,7 +46,10 @@ def river_chart(title: str, profile: pd.DataFrame, quantity: str, notable: pd.Da
     x, y = _scale(km.max(), km.min(), 50, 348), _scale(0, y_ticks[-1], 156, 16)
     xs, ys = x(rows["river_km"]), y(rows[quantity])
     at = dict(zip(rows["station_id"], zip(xs, ys, strict=True), strict=True))
-    labels = [f"{row.station_id}, km {row.river_km:g}: {number(getattr(row, quantity))}" for row in rows.itertuples()]
+    labels = [
+        f"{row.station_id}, km {row.river_km:g}: {number(getattr(row, quantity))}"
+        for row in rows.itertuples()
+    ]
     # Only the sharpest change is labelled, so that labels never collide.
     jumps = notable[notable["parameter"] == quantity].sort_values("ratio", ascending=quantity == "o2").head(1)
     return RiverChart(
@@ -53,7 +58,14 @@ def river_chart(title: str, profile: pd.DataFrame, quantity: str, notable: pd.Da
         list(zip(xs, ys, labels, strict=True)),
         [(float(y(tick)), number(tick)) for tick in y_ticks],
         [(float(x(tick)), number(tick)) for tick in _ticks(km.max()) if km.min() - 1 <= tick <= km.max()],
-        [(*at[row.upstream_station_id], *at[row.station_id], f"{row.upstream_station_id} → {row.station_id}") for row in jumps.itertuples()],
+        [
+            (
+                *at[row.upstream_station_id],
+                *at[row.station_id],
+                f"{row.upstream_station_id} → {row.station_id}",
+            )
+            for row in jumps.itertuples()
+        ],
     )
 
 
@@ -69,7 +81,9 @@ class Sparkline:
 
 def sparkline(months: np.ndarray, means: np.ndarray, forecasts: pd.DataFrame) -> Sparkline:
     ahead = month_number(forecasts["month"])
-    lower, predicted, upper, boundary = forecasts[["lower_90", "predicted", "upper_90", "next_boundary"]].to_numpy(float).T
+    lower, predicted, upper, boundary = (
+        forecasts[["lower_90", "predicted", "upper_90", "next_boundary"]].to_numpy(float).T
+    )
     low, high = min(means.min(initial=np.inf), lower.min()), max(means.max(initial=0), upper.max())
     x, y = _scale(ahead[-1] - 26, ahead[-1], 2, 178), _scale(low, high, 33, 3)
     return Sparkline(

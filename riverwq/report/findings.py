@@ -22,7 +22,9 @@ class Listing:
     about: str = ""
 
 
-def listing(title: str, frame: pd.DataFrame, columns: dict[str, Callable[[Any], Any]], about: str = "") -> Listing:
+def listing(
+    title: str, frame: pd.DataFrame, columns: dict[str, Callable[[Any], Any]], about: str = ""
+) -> Listing:
     cells = [[cell(row) for cell in columns.values()] for row in frame.head(MOST_ROWS).itertuples()]
     rows = [["" if pd.isna(cell) else str(cell) for cell in row] for row in cells]
     return Listing(title, total(frame), list(columns), rows, about)
@@ -32,7 +34,10 @@ def _with_unit(row: Any, text: str) -> str:
     return text if row.parameter == "ph" else f"{text} {PARAMETERS[row.parameter].unit}"
 
 
-_SAMPLE: dict[str, Callable[[Any], Any]] = {"Station": lambda row: row.station_id, "Sampled": lambda row: day(row.sampled_at)}
+_SAMPLE: dict[str, Callable[[Any], Any]] = {
+    "Station": lambda row: row.station_id,
+    "Sampled": lambda row: day(row.sampled_at),
+}
 
 
 def worsening(digest: Digest) -> pd.DataFrame:
@@ -133,7 +138,12 @@ def leaderboards(digest: Digest) -> list[Listing]:
         "Validation MAE": lambda row: number(row.validation_mae),
         "Holdout MAE": lambda row: number(row.holdout_mae),
         "Holdout RMSE": lambda row: number(row.holdout_rmse),
-        "Inside 90% interval": lambda row: f"{row.holdout_coverage_90:.0f}% of {row.holdout_count:,}" if row.status == "ok" else row.message,
+        "Inside 90% interval": lambda row: (
+            f"{row.holdout_coverage_90:.0f}% of {row.holdout_count:,}" if row.status == "ok" else row.message
+        ),
     }
     reasons = dict(zip(digest["champions"]["target"], digest["champions"]["reason"], strict=True))
-    return [listing(str(target), rows, columns, reasons.get(target, "")) for target, rows in digest["leaderboard"].groupby("target")]
+    return [
+        listing(str(target), rows, columns, reasons.get(target, ""))
+        for target, rows in digest["leaderboard"].groupby("target")
+    ]

@@ -22,7 +22,17 @@ _PROFILE_TITLES = {"wqi": "WQI"} | {
     code: f"{PARAMETERS[code].title}, {PARAMETERS[code].unit}"
     for code in ("nh4", "bod5", "o2", "po4", "no3", "ec", "cl")
 }
-_HELD_COLUMNS = ["source_file", "source_sheet", "source_row", "source_column", "station_id", "sampled_at", "parameter", "raw_value", "message"]
+_HELD_COLUMNS = [
+    "source_file",
+    "source_sheet",
+    "source_row",
+    "source_column",
+    "station_id",
+    "sampled_at",
+    "parameter",
+    "raw_value",
+    "message",
+]
 
 
 @cache
@@ -72,7 +82,9 @@ def _wqi_grids(digest: Digest) -> Iterator[dict[str, Any]]:
     for source, rows in digest["wqi_by_month"].groupby("source"):
         months = pd.date_range(rows["month"].min(), rows["last_month"].iloc[0], freq="MS")
         latest = digest["latest_wqi"][digest["latest_wqi"]["station_id"].isin(rows["station_id"])]
-        cells: dict[str, list[Any]] = {station: [None] * len(months) for station in latest["station_id"].head(MOST_STATIONS)}
+        cells: dict[str, list[Any]] = {
+            station: [None] * len(months) for station in latest["station_id"].head(MOST_STATIONS)
+        }
         rows = rows[rows["station_id"].isin(list(cells))]
         for row, place in zip(rows.itertuples(), months.get_indexer(rows["month"]), strict=True):
             cells[row.station_id][place] = row
@@ -91,13 +103,19 @@ def _rivers(profiles: pd.DataFrame, notable: pd.DataFrame) -> Iterator[dict[str,
 
 def _forecasts(digest: Digest) -> Iterator[dict[str, Any]]:
     means = digest["recent_means"]
-    past, months, values = means.groupby(["target", "station_id"]).indices, month_number(means["month"]), means["value"].to_numpy()
+    past, months, values = (
+        means.groupby(["target", "station_id"]).indices,
+        month_number(means["month"]),
+        means["value"].to_numpy(),
+    )
     for target, rows in digest["forecasts"].groupby("target"):
         stations = []
         for station, at in list(rows.groupby("station_id", sort=False).indices.items())[:MOST_STATIONS]:
             before = past.get((target, station), np.empty(0, int))
             ahead = rows.iloc[at]
-            stations.append((list(ahead.itertuples(index=False)), sparkline(months[before], values[before], ahead)))
+            stations.append(
+                (list(ahead.itertuples(index=False)), sparkline(months[before], values[before], ahead))
+            )
         yield {"target": target, "stations": stations, "total": rows["station_id"].nunique()}
 
 

@@ -13,7 +13,9 @@ _MARKUP = re.compile(r"[!-/:-@\[-`{-~]")
 
 def summary(digest: Digest, has_news: bool) -> list[str]:
     totals = next(digest["totals"].itertuples())
-    lines = [f"Warehouse   {counted(totals.measurements, 'measurement')} in {counted(totals.samples, 'sample')} at {counted(totals.stations, 'station')}"]
+    lines = [
+        f"Warehouse   {counted(totals.measurements, 'measurement')} in {counted(totals.samples, 'sample')} at {counted(totals.stations, 'station')}"
+    ]
     lines[0] += f", {day(totals.first_sample)} to {day(totals.last_sample)}" if totals.samples else ""
     arrived = digest["deliveries"] if has_news else digest["deliveries"].iloc[:0]
     lines.append(
@@ -27,17 +29,21 @@ def summary(digest: Digest, has_news: bool) -> list[str]:
         lines[-1] += ": no sample has every parameter of its profile (see [wqi] in riverwq.toml)"
     if found := [f"{item.title.lower()} {item.total:,}" for item in attention(digest).values() if item.total]:
         lines.append(f"Attention   {', '.join(found)}")
-    return lines + [f"{'' if place else 'Champions':<12}{line}" for place, line in enumerate(_champions(digest))]
+    return lines + [
+        f"{'' if place else 'Champions':<12}{line}" for place, line in enumerate(_champions(digest))
+    ]
 
 
 def _champions(digest: Digest) -> list[str]:
     board = digest["leaderboard"]
     served = {
-        row.target: f"{row.model}, holdout MAE {number(row.holdout_mae)}" + (" (a baseline)" if row.family == "baseline" else "")
+        row.target: f"{row.model}, holdout MAE {number(row.holdout_mae)}"
+        + (" (a baseline)" if row.family == "baseline" else "")
         for row in board[board["is_champion"]].itertuples()
     }
     return [
-        f"{row.target}: {served.get(row.target) or f'none ({row.status}): {row.message}'}" for row in digest["trainings"].itertuples()
+        f"{row.target}: {served.get(row.target) or f'none ({row.status}): {row.message}'}"
+        for row in digest["trainings"].itertuples()
     ]
 
 
@@ -45,9 +51,13 @@ def artifacts(digest: Digest, has_news: bool, promotions: list[str]) -> dict[str
     """Markdown, by artifact key."""
     found = attention(digest)
     news = [found[name] for name in ("exceedances", "worsening", "restated")] if has_news else []
-    champions = Listing("New champions", len(promotions), ["Champion"], [[promotion] for promotion in promotions])
+    champions = Listing(
+        "New champions", len(promotions), ["Champion"], [[promotion] for promotion in promotions]
+    )
     return {
-        "data-quality": _markdown("Data quality", [deliveries(digest), found["held"], found["checks"], found["silent"]]),
+        "data-quality": _markdown(
+            "Data quality", [deliveries(digest), found["held"], found["checks"], found["silent"]]
+        ),
         "leaderboard": _markdown("Leaderboard", leaderboards(digest)),
         "what-changed": _markdown("What changed", [*news, champions]),
     }
@@ -65,7 +75,9 @@ def _markdown(title: str, listings: Iterable[Listing]) -> str:
 
 def _escaped(text: str) -> str:
     """Every mark as a character reference, so that it is neither Markdown nor HTML."""
-    return _MARKUP.sub(lambda mark: mark[0] if mark[0] in ",;'%-/()" else f"&#{ord(mark[0])};", " ".join(text.split()))
+    return _MARKUP.sub(
+        lambda mark: mark[0] if mark[0] in ",;'%-/()" else f"&#{ord(mark[0])};", " ".join(text.split())
+    )
 
 
 def station_notices(digest: Digest, has_news: bool, already_silent: Iterable[str]) -> list[str]:
@@ -75,5 +87,10 @@ def station_notices(digest: Digest, has_news: bool, already_silent: Iterable[str
         f"{row.wqi:.0f}{' (estimated)' if row.is_estimate else ''}, {counted(row.breaches, 'breach', 'breaches')}, worst {row.worst_parameter}"
         for row in (worsening(digest).itertuples() if has_news else ())
     ]
-    lines += [f"Station {row.station_id} is silent: it was last sampled on {day(row.last_visit)}" for row in silent.itertuples()]
-    return lines[:_SHOWN] + ([f"And {len(lines) - _SHOWN:,} more stations: see the report"] if len(lines) > _SHOWN else [])
+    lines += [
+        f"Station {row.station_id} is silent: it was last sampled on {day(row.last_visit)}"
+        for row in silent.itertuples()
+    ]
+    return lines[:_SHOWN] + (
+        [f"And {len(lines) - _SHOWN:,} more stations: see the report"] if len(lines) > _SHOWN else []
+    )

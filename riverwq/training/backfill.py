@@ -20,7 +20,12 @@ from schemas.settings import Settings
 
 
 def replay(
-    target: Target, samples: pd.DataFrame, settings: Settings, first: date, last: date, run: TrialRunner = one_by_one
+    target: Target,
+    samples: pd.DataFrame,
+    settings: Settings,
+    first: date,
+    last: date,
+    run: TrialRunner = one_by_one,
 ) -> Iterator[tuple[date, pd.DataFrame]]:
     """Each month's answers, from the samples taken up to its end alone."""
     training: Training | None = None
@@ -32,7 +37,9 @@ def replay(
         is_fresh = False
         if why_due(now, record, with_observed(live, target, known).reindex(columns=_SCORED), settings):
             try:
-                training = train(pose(target, known, settings), training.choice.trial.recipe if training else None, run=run)
+                training = train(
+                    pose(target, known, settings), training.choice.trial.recipe if training else None, run=run
+                )
                 record, live, is_fresh = asdict(now) | {"status": "trained"}, pd.DataFrame(), True
             except TooLittleDataError:
                 record = asdict(now) | {"status": "skipped"}
@@ -42,7 +49,12 @@ def replay(
         questions = questions[questions["issued_month" if target.is_forecast else "sampled_at"] >= start]
         answers = training.first_answers(questions) if is_fresh else training.champion.answer(questions)
         live = pd.concat([live, answers[answers["split"] == "live"]])
-        yield start.date(), answers.assign(model=training.choice.trial.recipe.model, replayed_month=np.datetime64(start, "us"))
+        yield (
+            start.date(),
+            answers.assign(
+                model=training.choice.trial.recipe.model, replayed_month=np.datetime64(start, "us")
+            ),
+        )
 
 
 _SCORED = ["station_id", "sampled_at", "observed", "predicted", "typical_error"]

@@ -72,9 +72,13 @@ def _ec_models() -> dict[str, Candidate]:
         for name, (learner, grid) in learners.items():
             # A committee of deterministic trees would be one tree.
             member = partial(learner, max_features=0.5) if prefix + name == "RC-M5P" else learner
-            grid = {f"estimator__{key}" if prefix else key: values for key, values in grid.items()} | hybrid_grid
+            grid = {
+                f"estimator__{key}" if prefix else key: values for key, values in grid.items()
+            } | hybrid_grid
             is_costly = bool(prefix) and name == "RF"
-            models[prefix + name] = Candidate("paper", partial(make, hybrid, member), grid, is_costly, inputs_like=name)
+            models[prefix + name] = Candidate(
+                "paper", partial(make, hybrid, member), grid, is_costly, inputs_like=name
+            )
     return models
 
 
@@ -82,9 +86,13 @@ _xgboost = partial(XGBRegressor, n_jobs=1)  # candidates already run side by sid
 
 EC_PAPER = _ec_models()
 EC_OTHERS = {
-    "ion chemistry": Candidate("extended", lambda: OnParameters(IonChemistryRegressor()), {"alpha": [3.0, 30.0, 100.0]}),
+    "ion chemistry": Candidate(
+        "extended", lambda: OnParameters(IonChemistryRegressor()), {"alpha": [3.0, 30.0, 100.0]}
+    ),
     "XGBoost": Candidate(
-        "extended", _scaled(_xgboost, False, n_estimators=200, learning_rate=0.08, max_depth=3), {"max_depth": [2, 5]}
+        "extended",
+        _scaled(_xgboost, False, n_estimators=200, learning_rate=0.08, max_depth=3),
+        {"max_depth": [2, 5]},
     ),
     "station median": Candidate("baseline", lambda: GroupMedian("station_id")),
     "k × TDS": Candidate("baseline", TdsFactor),
@@ -129,10 +137,16 @@ _median_trees = partial(
 AROUND_LEVEL = {
     "robust linear": Candidate("extended", lambda: AroundLevel(_robust_line()), {"alpha": [30.0, 3000.0]}),
     "XGBoost": Candidate("extended", lambda: AroundLevel(_median_trees()), {"max_depth": [2, 6]}),
-    "RF": Candidate("extended", lambda: AroundLevel(ForestRegressor(min_samples_split=20)), {"min_samples_split": [60]}),
-    "XGBoost + linear": Candidate("extended", lambda: AroundLevel(_median_trees(), second_model=_robust_line()), {"max_depth": [2, 6]}),
+    "RF": Candidate(
+        "extended", lambda: AroundLevel(ForestRegressor(min_samples_split=20)), {"min_samples_split": [60]}
+    ),
+    "XGBoost + linear": Candidate(
+        "extended", lambda: AroundLevel(_median_trees(), second_model=_robust_line()), {"max_depth": [2, 6]}
+    ),
     "RF + linear": Candidate(
-        "extended", lambda: AroundLevel(ForestRegressor(min_samples_split=20), second_model=_robust_line()), {"min_samples_split": [60]}
+        "extended",
+        lambda: AroundLevel(ForestRegressor(min_samples_split=20), second_model=_robust_line()),
+        {"min_samples_split": [60]},
     ),
 }
 

@@ -31,18 +31,27 @@ class Training:
         target, trial = TARGETS[self.problem.target], self.choice.trial
         if target.cases is not target.questions:
             return self.champion.answer(questions)
-        parts = {"validation": (self.problem.validation, trial.validation), "holdout": (self.problem.held_out, trial.holdout)}
+        parts = {
+            "validation": (self.problem.validation, trial.validation),
+            "holdout": (self.problem.held_out, trial.holdout),
+        }
         answers = []
         for split, (cases, predicted) in parts.items():
             asked = cases.index.isin(questions.index)
-            answers.append(self.champion.answer(questions.loc[cases.index[asked]], predicted[asked]).assign(split=split))
+            answers.append(
+                self.champion.answer(questions.loc[cases.index[asked]], predicted[asked]).assign(split=split)
+            )
             questions = questions.drop(cases.index[asked])
         rest = self.champion.answer(questions)
         is_seen = rest.index.isin(self.seen)
-        return pd.concat([*answers, rest.assign(split=np.where(is_seen, "fitted", "unseen"), out_of_sample=~is_seen)])
+        return pd.concat(
+            [*answers, rest.assign(split=np.where(is_seen, "fitted", "unseen"), out_of_sample=~is_seen)]
+        )
 
 
-def train(problem: Problem, incumbent: Recipe | None = None, is_pinned: bool = False, run: TrialRunner = one_by_one) -> Training:
+def train(
+    problem: Problem, incumbent: Recipe | None = None, is_pinned: bool = False, run: TrialRunner = one_by_one
+) -> Training:
     observed = problem.validation["y"].to_numpy()
     trials = _try_candidates(problem, run)
     trials |= _search_leaders(problem, trials, run)
@@ -70,7 +79,11 @@ def train(problem: Problem, incumbent: Recipe | None = None, is_pinned: bool = F
 
 def _try_candidates(problem: Problem, run: TrialRunner) -> dict[str, Trial]:
     """The base learners try every input combination, and their hybrids take the one that they chose."""
-    candidates = {name: one for name, one in TARGETS[problem.target].candidates.items() if name not in problem.settings.skip}
+    candidates = {
+        name: one
+        for name, one in TARGETS[problem.target].candidates.items()
+        if name not in problem.settings.skip
+    }
     combinations = range(1, max(len(set(inputs) & set(EC_INPUTS)) for inputs in problem.inputs.values()) + 1)
     first = {
         name: [Recipe(name, n_inputs=count) for count in combinations] if one.inputs_like else [Recipe(name)]
@@ -79,7 +92,11 @@ def _try_candidates(problem: Problem, run: TrialRunner) -> dict[str, Trial]:
     }
     trials = dict(zip(first, run(problem, list(first.values())), strict=True))
     chosen = {name: trial.recipe.n_inputs for name, trial in trials.items() if trial.status == "ok"}
-    hybrids = [[Recipe(name, n_inputs=chosen.get(one.inputs_like or ""))] for name, one in candidates.items() if name not in first]
+    hybrids = [
+        [Recipe(name, n_inputs=chosen.get(one.inputs_like or ""))]
+        for name, one in candidates.items()
+        if name not in first
+    ]
     trials |= {trial.recipe.model: trial for trial in run(problem, hybrids)}
     return {name: trials[name] for name in candidates}
 
@@ -90,7 +107,11 @@ def _search_leaders(problem: Problem, trials: dict[str, Trial], run: TrialRunner
     ranked = in_rank_order(list(trials.values()), observed)
     leaders = [trial for trial in ranked if candidates[trial.recipe.model].grid][:LEADERS]
     jobs = [
-        [replace(leader.recipe, parameters={name: value}) for name, values in candidates[leader.recipe.model].grid.items() for value in values]
+        [
+            replace(leader.recipe, parameters={name: value})
+            for name, values in candidates[leader.recipe.model].grid.items()
+            for value in values
+        ]
         for leader in leaders
     ]
     pairs = zip(leaders, run(problem, jobs), strict=True)

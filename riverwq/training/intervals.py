@@ -23,7 +23,10 @@ def _key(source: str = "", situation: str = "") -> str:
 
 def _errors(cases: pd.DataFrame, values: np.ndarray, predicted: np.ndarray) -> np.ndarray:
     known = cases["known"].to_numpy()
-    return np.log((np.maximum(values - known, 0) + LOG_SHIFT) / (predicted - known + LOG_SHIFT)) / cases["spread"].to_numpy()
+    return (
+        np.log((np.maximum(values - known, 0) + LOG_SHIFT) / (predicted - known + LOG_SHIFT))
+        / cases["spread"].to_numpy()
+    )
 
 
 @dataclass
@@ -33,7 +36,9 @@ class Calibration:
     @classmethod
     def of(cls, cases: pd.DataFrame, predicted: np.ndarray) -> "Calibration":
         errors = _errors(cases, cases["y"].to_numpy(), predicted)
-        groups = {_key(*group): rows for group, rows in cases.groupby(["source", "situation"]).indices.items()}
+        groups = {
+            _key(*group): rows for group, rows in cases.groupby(["source", "situation"]).indices.items()
+        }
         groups |= {_key(situation=name): rows for name, rows in cases.groupby("situation").indices.items()}
         enough = {key: np.sort(errors[rows]) for key, rows in groups.items() if len(rows) >= _LEAST_ERRORS}
         return cls(enough | {_key(): np.sort(errors)})
@@ -58,7 +63,9 @@ class Calibration:
         """The share of validation errors that would have carried the prediction past its bound."""
         needed, chances = _errors(cases, bounds, predicted), np.empty(len(cases))
         for rows, errors in self._groups(cases):
-            chances[rows] = (len(errors) - np.searchsorted(errors, needed[rows], side="right") + 0.5) / (len(errors) + 1)
+            chances[rows] = (len(errors) - np.searchsorted(errors, needed[rows], side="right") + 0.5) / (
+                len(errors) + 1
+            )
         return np.where(np.isnan(bounds), np.nan, chances)
 
     def _groups(self, cases: pd.DataFrame) -> Iterator[tuple[np.ndarray, np.ndarray]]:

@@ -60,7 +60,9 @@ def pose(target: Target, samples: pd.DataFrame, settings: Settings) -> Problem:
             f"{found} usable samples, where {training.min_samples} are needed from sources with the same inputs, "
             f"on enough dates for {training.folds} folds and a holdout"
         )
-    notes = target.notes(earlier) + [f"{source}: too few samples to learn from" for source in inputs if source not in usable]
+    notes = target.notes(earlier) + [
+        f"{source}: too few samples to learn from" for source in inputs if source not in usable
+    ]
     cases = cases[cases["source"].isin(list(usable))]
     *folds, holdout = _cuts(cases, training)
     return Problem(target.name, cases, usable, folds, holdout, training, notes)
@@ -77,7 +79,9 @@ def _latest(rows: pd.DataFrame, limit: int, among: pd.Series | None = None) -> p
         return rows
     sizes = np.sort(counted["source"].value_counts().to_numpy())
     quota = int(max((limit - np.cumsum(sizes) + sizes) / np.arange(len(sizes), 0, -1)))
-    starts = counted.groupby("source")["sampled_at"].agg(lambda times: times.sort_values().iloc[-min(quota, len(times))])
+    starts = counted.groupby("source")["sampled_at"].agg(
+        lambda times: times.sort_values().iloc[-min(quota, len(times))]
+    )
     return rows[rows["sampled_at"].to_numpy() >= starts.reindex(rows["source"]).to_numpy()]
 
 
@@ -91,7 +95,9 @@ def _cuts(cases: pd.DataFrame, settings: TrainingSettings) -> list[Cut]:
         block[rows] = np.searchsorted(starts, days[rows], side="right") - 1
         for number, start in enumerate(starts):
             fit[number, rows] = days[rows] < asked[rows[block[rows] == number]].min(initial=start)
-    return [Cut(np.flatnonzero(fit[number]), np.flatnonzero(block == number)) for number in range(len(shares))]
+    return [
+        Cut(np.flatnonzero(fit[number]), np.flatnonzero(block == number)) for number in range(len(shares))
+    ]
 
 
 def _is_enough(cases: pd.DataFrame, settings: TrainingSettings) -> bool:

@@ -28,7 +28,9 @@ def with_observed(issued: pd.DataFrame, target: Target, samples: pd.DataFrame) -
 
 def is_far_outside(scored: pd.DataFrame) -> pd.Series:
     gap = scored["observed"] - scored["predicted"]
-    reach = (scored["upper_90"] - scored["predicted"]).where(gap > 0, scored["predicted"] - scored["lower_90"])
+    reach = (scored["upper_90"] - scored["predicted"]).where(
+        gap > 0, scored["predicted"] - scored["lower_90"]
+    )
     return gap.abs() > np.maximum(_FAR * reach, _LEAST_FAR * scored["predicted"])
 
 
@@ -36,14 +38,25 @@ def live_metrics(scored: pd.DataFrame) -> pd.DataFrame:
     """For each training, the errors of what its champion issued before the observation was used."""
     live = scored[(scored["split"] == "live") & scored["observed"].notna()]
     rows = [
-        {"training_id": training_id, "target": target, "model": model, "split": "live", "metric": metric, "value": value}
+        {
+            "training_id": training_id,
+            "target": target,
+            "model": model,
+            "split": "live",
+            "metric": metric,
+            "value": value,
+        }
         for (training_id, target, model), group in live.groupby(["training_id", "target", "model"])
-        for metric, value in interval_scores(*group[["observed", "predicted", "lower_90", "upper_90"]].to_numpy().T).items()
+        for metric, value in interval_scores(
+            *group[["observed", "predicted", "lower_90", "upper_90"]].to_numpy().T
+        ).items()
     ]
     return pd.DataFrame(rows)
 
 
-def prediction_tables(target: Target, issued: pd.DataFrame, samples: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame]]:
+def prediction_tables(
+    target: Target, issued: pd.DataFrame, samples: pd.DataFrame
+) -> Iterator[tuple[str, pd.DataFrame]]:
     """The published rows for one target, from all that it has issued, in order of issue."""
     scored = with_observed(issued, target, samples)
     is_first = ~scored.duplicated([*KEYS, "issued_month"])

@@ -18,7 +18,9 @@ from riverwq.training.trials import Trial
 _DRIVER_ROWS = 300
 
 
-def interval_scores(observed: np.ndarray, predicted: np.ndarray, lower: np.ndarray, upper: np.ndarray) -> dict[str, float]:
+def interval_scores(
+    observed: np.ndarray, predicted: np.ndarray, lower: np.ndarray, upper: np.ndarray
+) -> dict[str, float]:
     covered = (lower - 1e-9 <= observed) & (observed <= upper + 1e-9)
     return scores(observed, predicted) | {"coverage_90": 100 * float(covered.mean()), "count": len(observed)}
 
@@ -48,20 +50,29 @@ def _splits(training: Training, trial: Trial) -> Iterator[tuple[dict[str, str], 
         return
     validation, holdout = training.problem.validation, training.problem.held_out
     calibration = Calibration.of(validation, trial.validation)
-    for split, cases, predicted in (("validation", validation, trial.validation), ("holdout", holdout, trial.holdout)):
+    for split, cases, predicted in (
+        ("validation", validation, trial.validation),
+        ("holdout", holdout, trial.holdout),
+    ):
         bounds = calibration.intervals(cases, predicted)
         columns = np.array([cases["y"], predicted, bounds["lower_90"], bounds["upper_90"]])
         yield {"model": trial.recipe.model, "split": split}, cases, columns
 
 
 def _rows(keys: dict[str, Any], columns: np.ndarray, rows: np.ndarray | slice) -> list[dict[str, Any]]:
-    return [keys | {"metric": metric, "value": value} for metric, value in interval_scores(*columns[:, rows]).items()]
+    return [
+        keys | {"metric": metric, "value": value}
+        for metric, value in interval_scores(*columns[:, rows]).items()
+    ]
 
 
 def _leaderboard(training: Training, metrics: pd.DataFrame) -> pd.DataFrame:
     problem = training.problem
     value = metrics.set_index(["model", "split", "metric"])["value"].to_dict()
-    sizes = [problem.cases["source"].isin(sources_with(problem.inputs, inputs)).sum() for inputs in problem.inputs.values()]
+    sizes = [
+        problem.cases["source"].isin(sources_with(problem.inputs, inputs)).sum()
+        for inputs in problem.inputs.values()
+    ]
     shown = {"validation": ("mae", "rmse"), "holdout": ("mae", "rmse", "nse", "coverage_90", "count")}
     rows = []
     for rank, trial in enumerate(training.trials, 1):
@@ -73,7 +84,11 @@ def _leaderboard(training: Training, metrics: pd.DataFrame) -> pd.DataFrame:
                 "rank": rank if trial.status == "ok" else None,
                 "status": trial.status,
                 "message": trial.message,
-                **{f"{split}_{name}": value.get((model, split, name)) for split, names in shown.items() for name in names},
+                **{
+                    f"{split}_{name}": value.get((model, split, name))
+                    for split, names in shown.items()
+                    for name in names
+                },
                 "n_inputs": trial.recipe.n_inputs,
                 "parameters": json.dumps(trial.recipe.parameters),
                 "row_cap": cap if cap < max(sizes) else None,
@@ -92,7 +107,12 @@ def _drivers(training: Training) -> pd.DataFrame:
         predicted = fitted.predict(pd.concat([cases, *shuffled])).reshape(len(inputs) + 1, -1)
         shifts = np.abs(predicted[1:] - predicted[0]).mean(axis=1)
         rows += [
-            {"source": source, "input": name.removeprefix("x_").removeprefix("b_"), "mean_shift": shift, "share": shift / shifts.sum()}
+            {
+                "source": source,
+                "input": name.removeprefix("x_").removeprefix("b_"),
+                "mean_shift": shift,
+                "share": shift / shifts.sum(),
+            }
             for name, shift in zip(inputs, shifts, strict=True)
             if shift > 1e-9
         ]

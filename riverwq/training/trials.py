@@ -56,7 +56,8 @@ def try_recipes(problem: Problem, recipes: list[Recipe]) -> Trial:
 
     try:
         trials = [
-            Trial(recipe, validation=np.concatenate([predict(recipe, fold) for fold in problem.folds])) for recipe in recipes
+            Trial(recipe, validation=np.concatenate([predict(recipe, fold) for fold in problem.folds]))
+            for recipe in recipes
         ]
         best = in_rank_order(trials, problem.validation["y"].to_numpy())[0]
         best = replace(best, holdout=predict(best.recipe, problem.holdout))
