@@ -40,11 +40,7 @@ def check_file(path: Path, source: Source, source_name: str | None, as_csv: bool
 
 def _write_accepted(accepted: pd.DataFrame) -> None:
     names = ["station_id", "sampled_at", "parameter", "value", "censoring"]
-    rows = (
-        accepted[names]
-        .astype({"station_id": "str", "parameter": "str", "censoring": "str"})
-        .sort_values(names[:3])
-    )
+    rows = accepted[names].astype({"station_id": "str", "parameter": "str", "censoring": "str"}).sort_values(names[:3])
     times = np.datetime_as_string(rows["sampled_at"].to_numpy(), "s")
     values = [f"{value:.12g}" if value == value else "" for value in rows["value"].tolist()]
     columns = (

@@ -38,7 +38,7 @@ def _whole_number(least: int, most: int = 2**31 - 1) -> Callable[[str], int]:
 
 
 class _Version(argparse.Action):
-    def __call__(self, parser: argparse.ArgumentParser, *_: object) -> None:  # type: ignore[override]
+    def __call__(self, parser: argparse.ArgumentParser, *_: object) -> None:
         from importlib.metadata import version
 
         print(f"riverwq {version('riverwq')}")
@@ -47,19 +47,14 @@ class _Version(argparse.Action):
 
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
-        prog="riverwq",
-        description="River lab results in; a validated warehouse, WQI, models and a report out.",
+        prog="riverwq", description="River lab results in; a validated warehouse, WQI, models and a report out."
     )
-    parser.add_argument(
-        "-w", "--workspace", default=".", metavar="DIR", help="the workspace (default: this folder)"
-    )
+    parser.add_argument("-w", "--workspace", default=".", metavar="DIR", help="the workspace (default: this folder)")
     parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
     subparsers = parser.add_subparsers(required=True, metavar="COMMAND")
 
     def add(command: Callable[[argparse.Namespace], None], about: str) -> argparse.ArgumentParser:
-        sub = subparsers.add_parser(
-            command.__name__, help=about, description=about[0].upper() + about[1:] + "."
-        )
+        sub = subparsers.add_parser(command.__name__, help=about, description=about[0].upper() + about[1:] + ".")
         sub.add_argument("-w", "--workspace", default=argparse.SUPPRESS, metavar="DIR", help="the workspace")
         sub.set_defaults(command=command)
         return sub
@@ -72,11 +67,7 @@ def _parser() -> argparse.ArgumentParser:
 
     def add_targets(sub: argparse.ArgumentParser) -> None:
         sub.add_argument(
-            "--target",
-            dest="targets",
-            action="append",
-            choices=TARGET_NAMES,
-            help="only this one; may be repeated",
+            "--target", dest="targets", action="append", choices=TARGET_NAMES, help="only this one; may be repeated"
         )
 
     sub = add(commands.demo, "make a workspace with a synthetic river, and run everything")
@@ -91,15 +82,11 @@ def _parser() -> argparse.ArgumentParser:
     add_format(sub, "csv prints the accepted values alone")
 
     sub = add(commands.run, "the monthly flow: read what has arrived, train what is due, predict and publish")
-    sub.add_argument(
-        "files", nargs="*", type=Path, metavar="FILE", help="files to read beside those in the inbox"
-    )
+    sub.add_argument("files", nargs="*", type=Path, metavar="FILE", help="files to read beside those in the inbox")
     add_source(sub)
     sub.add_argument("--month", metavar="YYYY-MM", help="the run's month (default: this one)")
     sub.add_argument(
-        "--retrain",
-        action=argparse.BooleanOptionalAction,
-        help="train now, or not at all (default: when due)",
+        "--retrain", action=argparse.BooleanOptionalAction, help="train now, or not at all (default: when due)"
     )
 
     add(commands.status, "the workspace at a glance")
@@ -109,9 +96,7 @@ def _parser() -> argparse.ArgumentParser:
     add_format(sub, "csv prints every row")
 
     sub = add(commands.serve, "Prefect's server, its dashboard and the monthly schedule")
-    sub.add_argument(
-        "--port", type=_whole_number(1, 65535), default=4200, help="on 127.0.0.1 (default: 4200)"
-    )
+    sub.add_argument("--port", type=_whole_number(1, 65535), default=4200, help="on 127.0.0.1 (default: 4200)")
 
     add_targets(add(commands.retrain, "train and rank now"))
 
@@ -124,9 +109,7 @@ def _parser() -> argparse.ArgumentParser:
     sub.add_argument("target", choices=TARGET_NAMES)
     how = sub.add_mutually_exclusive_group(required=True)
     how.add_argument("model", nargs="?", metavar="MODEL", help="a model of the leaderboard, to refit and pin")
-    how.add_argument(
-        "--rollback", action="store_true", help="serve and pin the stored champion before this one"
-    )
+    how.add_argument("--rollback", action="store_true", help="serve and pin the stored champion before this one")
     how.add_argument("--unpin", action="store_true", help="let the next training choose again")
 
     sub = add(commands.withdraw, "take a delivery back")
@@ -142,11 +125,7 @@ def _parser() -> argparse.ArgumentParser:
         "--repeats", type=_whole_number(1, 100), default=1, metavar="N", help="medians over this many seeds"
     )
     sub.add_argument("--tune", action="store_true", help="run the paper's parameter search")
-    sub.add_argument(
-        "--as-published", action="store_true", help="keep impossible values, and use the `paper` profile"
-    )
-    sub.add_argument(
-        "--station", dest="stations", action="append", metavar="ID", help="only this one; may be repeated"
-    )
+    sub.add_argument("--as-published", action="store_true", help="keep impossible values, and use the `paper` profile")
+    sub.add_argument("--station", dest="stations", action="append", metavar="ID", help="only this one; may be repeated")
     add_source(sub)
     return parser

@@ -40,9 +40,7 @@ def _settings(workspace: Workspace, source: str | None = None) -> "Settings":
 def _existing(paths: list[Path]) -> list[Path]:
     for path in paths:
         if not path.is_file():
-            raise UsageError(
-                f"{path} is {'a folder; name the files in it' if path.is_dir() else 'not a file'}."
-            )
+            raise UsageError(f"{path} is {'a folder; name the files in it' if path.is_dir() else 'not a file'}.")
     return [path.absolute() for path in paths]
 
 
@@ -55,23 +53,15 @@ def _launch(entrypoint: str, arguments: Namespace, **parameters: object) -> None
 
 def init(arguments: Namespace) -> None:
     workspace = Workspace(arguments.folder or arguments.workspace)
-    made = (
-        "Made a workspace"
-        if workspace.create()
-        else "Its settings are left as they are: there is a workspace"
-    )
-    print(
-        f"{made} in {workspace.root}\nPut files in {workspace.inbox}, and then: riverwq -w {_quoted(workspace)} run"
-    )
+    made = "Made a workspace" if workspace.create() else "Its settings are left as they are: there is a workspace"
+    print(f"{made} in {workspace.root}\nPut files in {workspace.inbox}, and then: riverwq -w {_quoted(workspace)} run")
 
 
 def demo(arguments: Namespace) -> None:
     with quick_imports():
         from riverwq.demo import TITLE, demo_files
 
-    workspace = Workspace(
-        arguments.folder or ("riverwq-demo" if arguments.workspace == "." else arguments.workspace)
-    )
+    workspace = Workspace(arguments.folder or ("riverwq-demo" if arguments.workspace == "." else arguments.workspace))
     is_in_use = workspace.store.exists() or workspace.settings_file.exists() or any(workspace.inbox.glob("*"))
     if is_in_use and workspace.settings().title != TITLE:
         raise UsageError(
@@ -123,11 +113,7 @@ def backfill(arguments: Namespace) -> None:
 
 def promote(arguments: Namespace) -> None:
     _launch(
-        "flows.models:promote",
-        arguments,
-        target=arguments.target,
-        model=arguments.model,
-        rollback=arguments.rollback,
+        "flows.models:promote", arguments, target=arguments.target, model=arguments.model, rollback=arguments.rollback
     )
 
 
@@ -148,9 +134,7 @@ def serve(arguments: Namespace) -> None:
 def check(arguments: Namespace) -> None:
     workspace, (path,) = Workspace(arguments.workspace), _existing([arguments.file])
     in_inbox = (
-        path.resolve().relative_to(workspace.inbox).parts
-        if path.resolve().is_relative_to(workspace.inbox)
-        else ()
+        path.resolve().relative_to(workspace.inbox).parts if path.resolve().is_relative_to(workspace.inbox) else ()
     )
     name = arguments.source or (in_inbox[0] if len(in_inbox) > 1 else None)
     source = _settings(workspace, name).source(name)
@@ -206,6 +190,4 @@ def sql(arguments: Namespace) -> None:
 
 def _quoted(workspace: Workspace) -> str:
     here = Path.cwd()
-    return shlex.quote(
-        str(workspace.root.relative_to(here) if workspace.root.is_relative_to(here) else workspace.root)
-    )
+    return shlex.quote(str(workspace.root.relative_to(here) if workspace.root.is_relative_to(here) else workspace.root))

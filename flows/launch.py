@@ -38,11 +38,11 @@ def launch(entrypoint: str, parameters: dict[str, Any], also_import: tuple[str, 
         _show_progress()
         wait()
         state = flow(**parameters, return_state=True)
-        if not state.is_completed():
-            error = state.result(raise_on_failure=False) if state.data else RunFailedError(state.message)
         _wait_until_recorded(state)
     if not state.is_completed():
-        raise error
+        from tasks.run import error_of
+
+        raise error_of(state) or RunFailedError(state.message)
 
 
 @contextmanager
@@ -86,10 +86,7 @@ def _wait_until_recorded(state: Any) -> None:
     )
     deadline = time.monotonic() + _RECORDING_SECONDS
     with get_client(sync_client=True) as client:
-        while (
-            not client.read_task_runs(flow_run_filter=of_run, task_run_filter=last)
-            and time.monotonic() < deadline
-        ):
+        while not client.read_task_runs(flow_run_filter=of_run, task_run_filter=last) and time.monotonic() < deadline:
             time.sleep(0.05)
 
 

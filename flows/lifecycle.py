@@ -36,9 +36,7 @@ def month_of_run(month: str | None, settings: Settings) -> date:
     """A scheduled run is of the month that it was scheduled in, however late it starts."""
     if month:
         return parse_month(month)
-    return (
-        flow_run.scheduled_start_time.astimezone(ZoneInfo(settings.schedule.timezone)).date().replace(day=1)
-    )
+    return flow_run.scheduled_start_time.astimezone(ZoneInfo(settings.schedule.timezone)).date().replace(day=1)
 
 
 def run_name() -> str:
@@ -74,9 +72,7 @@ def outcome(run: Run) -> State:
     if run.summary:
         print("\n".join(map(printable, ["", *run.summary, *places])), flush=True)
     return (
-        Failed(message="\n".join(run.problems))
-        if run.problems
-        else Completed(message=" ".join(run.summary[1].split()))
+        Failed(message="\n".join(run.problems)) if run.problems else Completed(message=" ".join(run.summary[1].split()))
     )
 
 
@@ -90,9 +86,7 @@ def _locked(workspace: Workspace) -> Iterator[None]:
         try:
             lock.acquire(timeout=LONGEST_WAIT, poll_interval=0.5)
         except Timeout:
-            raise StoreError(
-                f"Another run has held {workspace.root} for six hours. End it, and run again."
-            ) from None
+            raise StoreError(f"Another run has held {workspace.root} for six hours. End it, and run again.") from None
     try:
         yield
     finally:
@@ -132,13 +126,8 @@ def _opened(run: Run, command: str) -> Iterator[None]:
 def _mark_interrupted(run: Run, record: RunRecord) -> None:
     record.status, record.message = "interrupted", "Its process died. The next run finished its work."
     record.save(run.workspace)
-    run.notices.append(
-        f"The run that started at {record.started_at} UTC was interrupted; this one finishes its work"
-    )
+    run.notices.append(f"The run that started at {record.started_at} UTC was interrupted; this one finishes its work")
     # Prefect would show it as running for ever. It may have run against another server.
     with suppress(PrefectException), get_client(sync_client=True) as client:
-        if (
-            record.flow_run_id
-            and not (client.read_flow_run(UUID(record.flow_run_id)).state or Crashed()).is_final()
-        ):
+        if record.flow_run_id and not (client.read_flow_run(UUID(record.flow_run_id)).state or Crashed()).is_final():
             client.set_flow_run_state(record.flow_run_id, Crashed(message=record.message), force=True)

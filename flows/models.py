@@ -22,9 +22,7 @@ def retrain(workspace: str = ".", targets: list[TargetName] | None = None) -> St
 
 
 @flow(name="riverwq-backfill", flow_run_name="replay {from_month} to {to_month}")
-def backfill(
-    from_month: str, to_month: str, workspace: str = ".", targets: list[TargetName] | None = None
-) -> State:
+def backfill(from_month: str, to_month: str, workspace: str = ".", targets: list[TargetName] | None = None) -> State:
     """Replay these months, as YYYY-MM, as if live. The live champions and predictions are not touched."""
     first, last = parse_month(from_month), parse_month(to_month)
     with recorded_run("backfill", workspace) as run:
@@ -35,9 +33,7 @@ def backfill(
 
 
 @flow(name="riverwq-promote", flow_run_name="promote for {target}")
-def promote(
-    target: TargetName, workspace: str = ".", model: str | None = None, rollback: bool = False
-) -> State:
+def promote(target: TargetName, workspace: str = ".", model: str | None = None, rollback: bool = False) -> State:
     """Pin a model of the leaderboard, or roll back to the champion before. With neither, unpin."""
     with recorded_run("promote", workspace) as run:
         if model:

@@ -28,15 +28,9 @@ def serve(workspace: Workspace, settings: Settings, port: int) -> None:
 def missed_month(workspace: Workspace, schedule: Schedule, now: datetime) -> str | None:
     """The latest month whose time has come, if it has had no run. One run takes in all that has piled up."""
     now = now.astimezone(ZoneInfo(schedule.timezone))
-    year, month = divmod(
-        12 * now.year + now.month - 1 - ((now.day, now.hour) < (schedule.day, schedule.hour)), 12
-    )
+    year, month = divmod(12 * now.year + now.month - 1 - ((now.day, now.hour) < (schedule.day, schedule.hour)), 12)
     due = f"{year}-{month + 1:02}"
-    done = [
-        record
-        for record in run_records(workspace)
-        if record.command == "run" and record.last_arrival is not None
-    ]
+    done = [record for record in run_records(workspace) if record.command == "run" and record.last_arrival is not None]
     return None if any(record.month[:7] >= due for record in done) else due
 
 

@@ -9,6 +9,7 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from typing import Any
 
 from filelock import FileLock
 from prefect.settings import get_current_settings, temporary_settings
@@ -27,9 +28,7 @@ def free_port(wanted: int = 0) -> int:
         with socket.create_server(("127.0.0.1", wanted)) as probe:
             return probe.getsockname()[1]
     except OSError as error:
-        raise RiverwqError(
-            f"Port {wanted} cannot be used ({error.strerror}). Choose another with --port."
-        ) from None
+        raise RiverwqError(f"Port {wanted} cannot be used ({error.strerror}). Choose another with --port.") from None
 
 
 @contextmanager
@@ -37,16 +36,11 @@ def local_server(port: int | None = None) -> Iterator[Callable[[], None]]:
     """With a port it has the dashboard and the scheduler. It yields a wait, so that the caller can import meanwhile."""
     is_temporary, port = port is None, free_port(port or 0)
     origin = f"http://127.0.0.1:{port}"
-    client = {"PREFECT_API_URL": f"{origin}/api"}
+    client: dict[Any, str] = {"PREFECT_API_URL": f"{origin}/api"}
     server = {f"PREFECT_SERVER_SERVICES_TASK_RUN_RECORDER_{name}": value for name, value in _RECORDER.items()}
-    server |= {
-        "PREFECT_SERVER_CORS_ALLOWED_ORIGINS": f"{origin},http://localhost:{port}",
-        "PREFECT_UI_API_URL": "/api",
-    }
+    server |= {"PREFECT_SERVER_CORS_ALLOWED_ORIGINS": f"{origin},http://localhost:{port}", "PREFECT_UI_API_URL": "/api"}
     if is_temporary:  # nobody else has any business with it
-        client["PREFECT_API_AUTH_STRING"] = server["PREFECT_SERVER_API_AUTH_STRING"] = (
-            f"riverwq:{secrets.token_hex()}"
-        )
+        client["PREFECT_API_AUTH_STRING"] = server["PREFECT_SERVER_API_AUTH_STRING"] = f"riverwq:{secrets.token_hex()}"
         server |= _TEMPORARY
 
     home = get_current_settings().home
@@ -62,15 +56,12 @@ def local_server(port: int | None = None) -> Iterator[Callable[[], None]]:
             start_new_session=True,  # Ctrl-C is for the run, which needs its server while it stops
         )
         stack.callback(_stop, process)
-        stack.enter_context(temporary_settings(dict(client)))
+        stack.enter_context(temporary_settings(client))
 
         def wait() -> None:
             deadline = time.monotonic() + _START_SECONDS
             while process.poll() is None and time.monotonic() < deadline:
-                with (
-                    suppress(OSError),
-                    socket.create_connection(("127.0.0.1", port)),
-                ):  # it listens once it is ready
+                with suppress(OSError), socket.create_connection(("127.0.0.1", port)):  # it listens once it is ready
                     starting.release()
                     return
                 time.sleep(0.03)

@@ -39,14 +39,9 @@ def print_table(
     # Piped, or with more columns than would fit, nothing is wrapped.
     width = shutil.get_terminal_size().columns
     fits = stream.isatty() and len(header) * 10 <= width
-    console = Console(
-        file=stream, width=width if fits else 10_000, markup=False, emoji=False, highlight=False
-    )
+    console = Console(file=stream, width=width if fits else 10_000, markup=False, emoji=False, highlight=False)
     with console.capture() as captured:
         console.print(table)
     print(
-        *(["", title] if title else []),
-        *(line.rstrip() for line in captured.get().splitlines()),
-        sep="\n",
-        file=stream,
+        *(["", title] if title else []), *(line.rstrip() for line in captured.get().splitlines()), sep="\n", file=stream
     )

@@ -51,6 +51,4 @@ def milliequivalents(samples: pd.DataFrame, ion: str) -> pd.Series:
 
 def as_if_milliequivalents(samples: pd.DataFrame) -> pd.DataFrame:
     """The mg/L that the major ions and potassium would be, had they been written in meq/L."""
-    return samples.assign(
-        **{ion: samples[ion] * PARAMETERS[ion].equivalent_mass for ion in (*MAJOR_IONS, "k")}
-    )
+    return samples.assign(**{ion: samples[ion] * PARAMETERS[ion].equivalent_mass for ion in (*MAJOR_IONS, "k")})

@@ -104,9 +104,7 @@ def demo_files(last_month: date, stations: int = 8, months: int = 96, seed: int 
     latest.iloc[-2:, latest.columns.get_loc("bod5")] = ""  # still incubating
     latest.iloc[min(1, stations - 1), latest.columns.get_loc("nh4")] = "6.4"  # a spill
 
-    correction = samples.loc[[mistyped], ["station", "date", "tss"]].melt(
-        ["station", "date"], var_name="parameter"
-    )
+    correction = samples.loc[[mistyped], ["station", "date", "tss"]].melt(["station", "date"], var_name="parameter")
     return {
         "synthetic_1_stations.csv": synthetic_stations(stations).to_csv(index=False).encode(),
         "synthetic_2_history.csv": history.to_csv(index=False).encode(),

@@ -11,15 +11,11 @@ HIGHER_IS_BETTER = ("nse", "r2", "reliability")
 def scores(observed: np.ndarray, predicted: np.ndarray) -> dict[str, float]:
     """NSE and PBIAS divide by observations, and relative errors leave out observations of zero."""
     errors = observed - predicted
-    relative = (
-        np.abs(errors[observed != 0] / observed[observed != 0]) if observed.any() else np.array([np.nan])
-    )
+    relative = np.abs(errors[observed != 0] / observed[observed != 0]) if observed.any() else np.array([np.nan])
     spread, predicted_spread = observed - observed.mean(), predicted - predicted.mean()
     variance = spread @ spread if np.ptp(observed) else np.nan
     # A constant prediction explains nothing.
-    explained = (
-        (spread @ predicted_spread) ** 2 / (predicted_spread @ predicted_spread) if np.ptp(predicted) else 0.0
-    )
+    explained = (spread @ predicted_spread) ** 2 / (predicted_spread @ predicted_spread) if np.ptp(predicted) else 0.0
     return {
         "rmse": float(np.sqrt(np.mean(errors**2))),
         "mae": float(np.mean(np.abs(errors))),
@@ -35,9 +31,7 @@ def scores(observed: np.ndarray, predicted: np.ndarray) -> dict[str, float]:
 def metric_ranks(table: pd.DataFrame) -> pd.DataFrame:
     """For a table of model × metric, each model's rank on each of the six ranked metrics."""
     ranks = {
-        metric: table[metric]
-        .round(10)
-        .rank(method="min", ascending=metric not in HIGHER_IS_BETTER, na_option="bottom")
+        metric: table[metric].round(10).rank(method="min", ascending=metric not in HIGHER_IS_BETTER, na_option="bottom")
         for metric in RANKED_METRICS
     }
     return pd.DataFrame(ranks).astype(int)

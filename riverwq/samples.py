@@ -30,11 +30,7 @@ def reported(samples: pd.DataFrame, code: str) -> np.ndarray:
 def outcomes(samples: pd.DataFrame, code: str, standard: Standard) -> tuple[np.ndarray, np.ndarray]:
     """Which samples fail the standard, and for which a detection limit leaves that open."""
     low, high = standard.limits_of(code)
-    value, below, above = (
-        reported(samples, code),
-        is_censored(samples, code),
-        is_censored(samples, code, "above"),
-    )
+    value, below, above = (reported(samples, code), is_censored(samples, code), is_censored(samples, code, "above"))
     over, under = value > high * (1 + _ROUNDING), value < low * (1 - _ROUNDING)
     fails = np.where(below, value <= low, np.where(above, value >= high, over | under))
     surely_passes = np.where(below, ~over & ~np.isnan(value) & (low < 0), ~under & (high == np.inf))

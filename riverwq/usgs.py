@@ -28,9 +28,7 @@ def fetch_results(station: str, start: str, base_url: str | None) -> bytes | Non
     """The results as CSV, or None where there are none."""
     client = _client()
     try:
-        with client.configure(
-            client.waterdata.WaterdataConfiguration(**({"base_url": base_url} if base_url else {}))
-        ):
+        with client.configure(client.waterdata.WaterdataConfiguration(**({"base_url": base_url} if base_url else {}))):
             results, _ = client.waterdata.get_samples(
                 monitoring_location_id=station,
                 activity_start_date_lower=start,
@@ -42,9 +40,7 @@ def fetch_results(station: str, start: str, base_url: str | None) -> bytes | Non
         raise PassingFetchError(f"USGS's reply for {station} is cut off, or is not a table") from None
     except client.exceptions.DataRetrievalError as error:
         if error.retryable:
-            raise PassingFetchError(
-                f"USGS did not answer for {station}: {error}", error.retry_after
-            ) from None
+            raise PassingFetchError(f"USGS did not answer for {station}: {error}", error.retry_after) from None
         raise FetchError(f"USGS refused the request for {station}: {error}") from None
 
     if not {*presets()["wqx3"].signature, *_LAST_FILLED_COLUMNS} <= set(results):
@@ -54,19 +50,12 @@ def fetch_results(station: str, start: str, base_url: str | None) -> bytes | Non
         raise PassingFetchError(f"USGS's reply for {station} is cut off")
     # Without the times that the client adds in UTC, and in one order: the same results are the same delivery.
     results = results.loc[:, ~results.columns.str.endswith("DateTime")]
-    order = [
-        "Activity_StartDate",
-        *results.filter(["Activity_StartTime", "Result_MeasureIdentifier", "USGSpcode"]),
-    ]
-    return (
-        results.sort_values(order).to_csv(index=False, lineterminator="\n").encode() if len(results) else None
-    )
+    order = ["Activity_StartDate", *results.filter(["Activity_StartTime", "Result_MeasureIdentifier", "USGSpcode"])]
+    return results.sort_values(order).to_csv(index=False, lineterminator="\n").encode() if len(results) else None
 
 
 def _client() -> Any:
-    logging.getLogger("dataretrieval").setLevel(
-        logging.ERROR
-    )  # it warns of map libraries that are not needed here
+    logging.getLogger("dataretrieval").setLevel(logging.ERROR)  # it warns of map libraries that are not needed here
     try:
         import dataretrieval.exceptions
         import dataretrieval.waterdata

@@ -50,9 +50,7 @@ def _batches() -> Any:
     return source.add_dataframe_asset("values").add_batch_definition_whole_dataframe("delivery")
 
 
-def _apply(
-    suite: list[Expectation], batch: pd.DataFrame, ledger: Ledger, rows: np.ndarray
-) -> list[dict[str, Any]]:
+def _apply(suite: list[Expectation], batch: pd.DataFrame, ledger: Ledger, rows: np.ndarray) -> list[dict[str, Any]]:
     if batch.empty:
         return []
     failing = _failing_rows(suite, batch)
@@ -80,8 +78,7 @@ def _apply(
 def _failing_rows(suite: list[Expectation], batch: pd.DataFrame) -> dict[str, np.ndarray]:
     definition = _batches()
     expectations = [
-        getattr(gx.expectations, one.kind)(column=one.column, meta={"rule": one.rule}, **one.arguments)
-        for one in suite
+        getattr(gx.expectations, one.kind)(column=one.column, meta={"rule": one.rule}, **one.arguments) for one in suite
     ]
     outcome = definition.get_batch({"dataframe": batch}).validate(
         gx.ExpectationSuite("riverwq", expectations=expectations), result_format=_RESULT_FORMAT

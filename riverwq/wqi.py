@@ -46,17 +46,13 @@ def wqi_class(values: pd.Series | np.ndarray) -> pd.Categorical:
 
 def by_profile(samples: pd.DataFrame, settings: WqiSettings) -> Iterator[tuple[str, Profile, pd.DataFrame]]:
     """Each profile in use, with the samples of its stations."""
-    names = (
-        samples["station_id"].map(settings.stations).fillna(settings.profile) if settings.stations else None
-    )
+    names = samples["station_id"].map(settings.stations).fillna(settings.profile) if settings.stations else None
     for name, profile in settings.in_use.items():
         yield name, profile, samples if names is None else samples[names == name]
 
 
 def with_wqi(samples: pd.DataFrame, settings: WqiSettings) -> pd.DataFrame:
-    return samples.assign(
-        wqi=pd.concat([wqi(rows, profile) for _, profile, rows in by_profile(samples, settings)])
-    )
+    return samples.assign(wqi=pd.concat([wqi(rows, profile) for _, profile, rows in by_profile(samples, settings)]))
 
 
 def standing(samples: pd.DataFrame, profile: Profile) -> pd.DataFrame:
@@ -64,12 +60,8 @@ def standing(samples: pd.DataFrame, profile: Profile) -> pd.DataFrame:
     rated = ratings(samples, profile)
     return pd.DataFrame(
         {
-            "breaches": sum(
-                outcomes(samples, code, standard)[0].astype(int) for code, standard in profile.items()
-            ),
-            "worst_parameter": pd.Categorical.from_codes(
-                rated.fillna(-1).to_numpy().argmax(axis=1), list(profile)
-            ),
+            "breaches": sum(outcomes(samples, code, standard)[0].astype(int) for code, standard in profile.items()),
+            "worst_parameter": pd.Categorical.from_codes(rated.fillna(-1).to_numpy().argmax(axis=1), list(profile)),
             "parameters_missing": rated.isna().sum(axis=1),
         },
         index=samples.index,

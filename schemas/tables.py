@@ -38,9 +38,7 @@ def _columns(names: str, meanings: dict[str, str]) -> tuple[Column, ...]:
     columns = []
     for name in names.replace("*", " ".join(PARAMETERS)).split():
         if parameter := PARAMETERS.get(name):
-            meaning = meanings.get("*", "{title}, in {unit}").format(
-                title=parameter.title, unit=parameter.unit
-            )
+            meaning = meanings.get("*", "{title}, in {unit}").format(title=parameter.title, unit=parameter.unit)
             columns.append(Column(name, "double", meaning))
         else:
             kind, meaning = declared("columns")[name]
@@ -67,15 +65,7 @@ def data_dictionary() -> str:
         "The tables of `river.duckdb`. This page is generated from `schemas`; keys are in bold.",
     ]
     for table in PUBLISHED.values():
-        lines += [
-            "",
-            f"## {table.name}",
-            "",
-            f"{table.about}.",
-            "",
-            "| Column | Type | Meaning |",
-            "|---|---|---|",
-        ]
+        lines += ["", f"## {table.name}", "", f"{table.about}.", "", "| Column | Type | Meaning |", "|---|---|---|"]
         for column in table.columns:
             name = f"**`{column.name}`**" if column.name in table.key else f"`{column.name}`"
             lines.append(f"| {name} | {SQL_TYPES[column.type]} | {column.meaning} |")

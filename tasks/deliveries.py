@@ -56,9 +56,7 @@ def store_delivery(
 def _read(
     history: History, arrival: Arrival, settings: Settings, row: Delivery, as_reported: bool
 ) -> tuple[Delivery, dict[str, pd.DataFrame]]:
-    from riverwq.intake import (
-        take_in,  # Great Expectations takes seconds to import, and many runs read nothing
-    )
+    from riverwq.intake import take_in  # Great Expectations takes seconds to import, and many runs read nothing
 
     refuse_too_large(arrival.path.stat().st_size)
     content = arrival.path.read_bytes()
@@ -103,7 +101,5 @@ def find_delivery(history: History, wanted: str) -> Delivery:
         for row in matches
     )
     raise UsageError(
-        f"Several deliveries are named {wanted}. Give one's id:{choices}"
-        if matches
-        else f"No delivery is {wanted}."
+        f"Several deliveries are named {wanted}. Give one's id:{choices}" if matches else f"No delivery is {wanted}."
     )

@@ -31,11 +31,7 @@ def trial_runner(dask: str | None) -> Iterator[TrialRunner]:
             futures = [
                 runner.submit(
                     try_candidate,
-                    {
-                        "problem": opaque(problem),
-                        "recipes": opaque(recipes),
-                        "label": _label(problem, recipes),
-                    },
+                    {"problem": opaque(problem), "recipes": opaque(recipes), "label": _label(problem, recipes)},
                 )
                 for recipes in jobs
             ]
@@ -45,9 +41,7 @@ def trial_runner(dask: str | None) -> Iterator[TrialRunner]:
 
 
 def _label(problem: Problem, recipes: list[Recipe]) -> str:
-    return f"{recipes[0].model} for {problem.target}" + (
-        " with other parameters" if recipes[0].parameters else ""
-    )
+    return f"{recipes[0].model} for {problem.target}" + (" with other parameters" if recipes[0].parameters else "")
 
 
 def _task_runner(dask: str | None) -> TaskRunner[Any]:

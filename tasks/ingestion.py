@@ -27,9 +27,7 @@ def ingest_all(run: Run, files: list[str], source: str | None) -> None:
     for arrival in [*arrivals, *fetch_all(run)]:
         stored = run.history.store.next_number
         run.attempt(ingest_delivery, arrival)
-        if run.history.store.next_number == stored and arrival.delivery_id not in known_deliveries(
-            run.history
-        ):
+        if run.history.store.next_number == stored and arrival.delivery_id not in known_deliveries(run.history):
             break  # a later file that was stored first would be undone by this one
 
 
@@ -46,25 +44,16 @@ def find_deliveries(run: Run, files: list[str], source: str | None) -> list[Arri
 
     known = known_deliveries(run.history)
     again = [_read_again(run, row, copies.get(delivery_id, [])) for delivery_id, row in known.items()]
-    new = [
-        max(same, key=lambda copy: copy.source is not None)
-        for key, same in copies.items()
-        if key not in known
-    ]
+    new = [max(same, key=lambda copy: copy.source is not None) for key, same in copies.items() if key not in known]
     return [*filter(None, again), *new]
 
 
 def _read_again(run: Run, row: Delivery, copies: list[Arrival]) -> Arrival | None:
     sources = [copy.source for copy in sorted(copies, key=lambda copy: not copy.was_named) if copy.source]
     is_told = any(copy.was_named and copy.source for copy in copies)
-    source = (
-        sources[0] if is_told or (sources and row["named_source"] not in sources) else row["named_source"]
-    )
+    source = sources[0] if is_told or (sources and row["named_source"] not in sources) else row["named_source"]
     path = copies[0].path if copies else run.history.store.raw(row["delivery_id"])
-    is_unchanged = (source, rules_hash(run.settings.source(source))) == (
-        row["named_source"],
-        row["rules_hash"],
-    )
+    is_unchanged = (source, rules_hash(run.settings.source(source))) == (row["named_source"], row["rules_hash"])
     is_named = any(copy.was_named for copy in copies)
     if is_named and row["status"] == "rejected":
         is_unchanged = False  # whoever names a file expects to hear why it does not load
@@ -81,16 +70,10 @@ def _read_again(run: Run, row: Delivery, copies: list[Arrival]) -> Arrival | Non
 def ingest_delivery(run: Run, arrival: Arrival) -> State | None:
     row, rejection = store_delivery(run.history, arrival, run.settings, run.month)
     run.record.inputs.append(
-        {
-            "file": arrival.name,
-            "sha256": arrival.delivery_id,
-            "status": "rejected" if rejection else "accepted",
-        }
+        {"file": arrival.name, "sha256": arrival.delivery_id, "status": "rejected" if rejection else "accepted"}
     )
     if rejection:
-        return Failed(
-            message=f"{arrival.name} was rejected: {rejection}. `riverwq check` shows how it is read."
-        )
+        return Failed(message=f"{arrival.name} was rejected: {rejection}. `riverwq check` shows how it is read.")
     counts = f"{row['values_accepted']:,} values accepted, {row['values_quarantined']:,} held"
     say(
         f"Read {arrival.name}: {counts if row['values_read'] else 'no results'}"
@@ -101,11 +84,11 @@ def ingest_delivery(run: Run, arrival: Arrival) -> State | None:
 
 def fetch_all(run: Run) -> list[Arrival]:
     """A source that is down fails by itself, and is asked no further in this run."""
-    arrivals = []
+    arrivals: list[Arrival] = []
     for name, source in run.settings.sources.items():
         if usgs := source.usgs:
             delays = [usgs.retry_seconds * 3**attempt for attempt in range(usgs.retries)]
-            fetch = fetch_station.with_options(retries=usgs.retries, retry_delay_seconds=delays or None)
+            fetch = fetch_station.with_options(retries=usgs.retries, retry_delay_seconds=delays or 0)
             for station in usgs.stations:
                 arrivals += run.attempt(fetch, name, usgs_id(station), usgs) or []
                 if isinstance(run.last_error, PassingFetchError):
@@ -117,12 +100,7 @@ def _can_pass_later(_task: Any, _task_run: Any, state: State) -> bool:
     return isinstance(state.data, PassingFetchError)
 
 
-@task(
-    task_run_name="fetch {station}",
-    cache_policy=NO_CACHE,
-    persist_result=False,
-    retry_condition_fn=_can_pass_later,
-)
+@task(task_run_name="fetch {station}", cache_policy=NO_CACHE, persist_result=False, retry_condition_fn=_can_pass_later)
 def fetch_station(run: Run, source: str, station: str, usgs: UsgsFetch) -> list[Arrival]:
     known, name = known_deliveries(run.history), f"{station}.csv"
     months = [
@@ -147,7 +125,6 @@ def fetch_station(run: Run, source: str, station: str, usgs: UsgsFetch) -> list[
 def set_withdrawn(run: Run, delivery: Delivery, is_withdrawn: bool) -> None:
     restored = "rejected" if delivery["values_commit"] is None else "accepted"
     run.history.store.commit(
-        "withdrawal",
-        {"deliveries": pd.DataFrame([delivery | {"status": "withdrawn" if is_withdrawn else restored}])},
+        "withdrawal", {"deliveries": pd.DataFrame([delivery | {"status": "withdrawn" if is_withdrawn else restored}])}
     )
     say(f"{delivery['source_file']} is {'withdrawn' if is_withdrawn else 'back'}")

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator
 from dataclasses import asdict
+from typing import Any
 
 import pandas as pd
 from prefect.artifacts import create_markdown_artifact
@@ -31,9 +32,7 @@ def publish_all(run: Run) -> None:
     run.record.last_arrival = int(digest["totals"]["last_arrival"].iloc[0])
     run.record.silent_stations = digest["silent"]["station_id"].tolist()
     has_news = (
-        run.record.last_arrival
-        > _since(run)
-        >= max((record.last_arrival or 0 for record in announced), default=0)
+        run.record.last_arrival > _since(run) >= max((record.last_arrival or 0 for record in announced), default=0)
     )
     run.notices += [f"New champion of {promotion}" for promotion in run.promotions]
     run.notices += station_notices(digest, has_news, announced[-1].silent_stations if announced else [])
@@ -45,11 +44,7 @@ def _since(run: Run) -> int:
     """Deliveries after this one are the newest. A run that brings none goes on showing the last ones."""
     latest = len(run.history.records("deliveries"))
     return max(
-        (
-            record.last_arrival
-            for record in run.earlier
-            if record.last_arrival and record.last_arrival < latest
-        ),
+        (record.last_arrival for record in run.earlier if record.last_arrival and record.last_arrival < latest),
         default=0,
     )
 
@@ -75,9 +70,7 @@ def _frames(run: Run) -> Iterator[tuple[str, pd.DataFrame]]:
             f"backfill_{'forecasts' if target.is_forecast else 'predictions'}",
             replayed.assign(month=replayed["sampled_at"]),
         )
-    yield from assessment_tables(
-        samples, run.history.frame("stations"), estimates, run.settings.wqi, run.month
-    )
+    yield from assessment_tables(samples, run.history.frame("stations"), estimates, run.settings.wqi, run.month)
     runs = pd.DataFrame(
         [asdict(record) | {"inputs": json.dumps(record.inputs)} for record in (*run.earlier, run.record)]
     )
@@ -88,9 +81,7 @@ def _frames(run: Run) -> Iterator[tuple[str, pd.DataFrame]]:
 def write_report(run: Run, digest: Digest, has_news: bool) -> None:
     for key, markdown in artifacts(digest, has_news, run.promotions).items():
         create_markdown_artifact(
-            markdown,
-            key=f"riverwq-{key}",
-            description=f"{key.replace('-', ' ').capitalize()}, {run.month:%Y-%m}",
+            markdown, key=f"riverwq-{key}", description=f"{key.replace('-', ' ').capitalize()}, {run.month:%Y-%m}"
         )
     write_whole(run.workspace.report, monthly_report(digest, run.settings.title, run.month).encode())
     write_whole(run.workspace.held_values, held_values_csv(digest))
@@ -106,7 +97,7 @@ def send_notices(run: Run) -> None:
     # Chat services take <…> for a mention or a link, and @ for a call to everyone.
     body = "\n".join(lines).translate(str.maketrans("<>@[]", "‹›＠［］"))
     try:
-        block = Block.load(name, _sync=True)
-        block.notify(body, subject=subject, _sync=True)
+        block: Any = Block.load(name)
+        block.notify(body, subject=subject)
     except Exception as error:
         raise RiverwqError(f"The notice could not be sent through notices.block, {name}: {error}") from None

@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 from prefect import Task, get_run_logger, task
 from prefect.cache_policies import NO_CACHE
-from prefect.states import Failed
+from prefect.states import Failed, State
 
 from riverwq.wqi import with_wqi
 from schemas.errors import RiverwqError
@@ -52,12 +52,18 @@ class Run:
     def attempt(self, work: Task, *arguments: Any) -> Any:
         """The task's result; or None, with its failure noted, so that the run can go on."""
         state = work(self, *arguments, return_state=True)
-        self.last_error = state.result(raise_on_failure=False) if state.is_failed() and state.data else None
+        self.last_error = error_of(state)
         if state.is_completed():
             return state.result()
         self.problems.append(explain(self.last_error) if self.last_error else state.message)
         say(self.problems[-1], logging.ERROR)
         return None
+
+
+def error_of(state: State) -> BaseException | None:
+    """What was raised, as against a failure that was returned with its message."""
+    result = None if state.is_completed() or state.data is None else state.result(raise_on_failure=False)
+    return result if isinstance(result, BaseException) else None
 
 
 def step(name: str) -> Callable[[Callable[..., Any]], Task]:
@@ -72,7 +78,7 @@ def step(name: str) -> Callable[[Callable[..., Any]], Task]:
                 return Failed(message=explain(error))
 
         # The default cache would hash whole frames, and serve stale results for paths.
-        return task(guarded, task_run_name=name, cache_policy=NO_CACHE, persist_result=False)
+        return task(task_run_name=name, cache_policy=NO_CACHE, persist_result=False)(guarded)
 
     return decorate
 

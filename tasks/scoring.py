@@ -37,9 +37,7 @@ def _answers(run: Run, target: str) -> pd.DataFrame:
     if (questions := questions[unanswered(questions, answered)]).empty:
         return pd.DataFrame()
     answers = Champion.from_bytes(model_bytes(run.history, champion)).answer(questions)
-    return answers.assign(
-        **{name: champion[name] for name in ("target", "training_id", "model", "definition")}
-    )
+    return answers.assign(**{name: champion[name] for name in ("target", "training_id", "model", "definition")})
 
 
 @step("replay {target}")

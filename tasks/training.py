@@ -29,14 +29,13 @@ def conditions(run: Run, target: str) -> Conditions:
 @step("see what is due")
 def find_due(run: Run) -> dict[str, str]:
     """The reason for each target that is due."""
-    last, due = last_trainings(run.history), {}
+    last = last_trainings(run.history)
+    due: dict[str, str] = {}
     for name in run.settings.training.targets:
         now, champion = conditions(run, name), champion_of(run.history, name)
         live = run.history.frame("live", target=name, definition=now.definition)
         live = live[live["training_id"] == (champion or {}).get("training_id")]
-        if reason := why_due(
-            now, last.get(name), with_observed(live, TARGETS[name], run.samples()), run.settings
-        ):
+        if reason := why_due(now, last.get(name), with_observed(live, TARGETS[name], run.samples()), run.settings):
             due[name] = reason
     return due
 
@@ -68,7 +67,7 @@ def train_target(
     run: Run, target: str, reason: str, training_id: int, trials: TrialRunner, pinned: Recipe | None
 ) -> State | None:
     now, incumbent = conditions(run, target), champion_of(run.history, target)
-    record = {"training_id": training_id, "target": target, "reason": reason} | asdict(now)
+    record: Record = {"training_id": training_id, "target": target, "reason": reason} | asdict(now)
     try:
         problem = pose(TARGETS[target], run.samples(), run.settings)
         say(f"Training {target} on {len(problem.cases):,} cases, because {reason}")
@@ -82,18 +81,12 @@ def train_target(
         run.history.store.commit("training", {"trainings": pd.DataFrame([record | outcome])})
         return None if is_skipped else Failed(message=f"Training {target} failed: {explain(error)}")
 
-    champion = (
-        record
-        | _champion_row(training, incumbent, f"{target}_{training_id}.skops")
-        | {"is_pinned": is_pinned}
+    champion: Record = (
+        record | _champion_row(training, incumbent, f"{target}_{training_id}.skops") | {"is_pinned": is_pinned}
     )
     tables = {name: frame.assign(training_id=training_id, target=target) for name, frame in tables.items()}
-    tables["trainings"] = pd.DataFrame(
-        [record | {"status": "trained", "message": "; ".join(problem.notes) or None}]
-    )
-    run.history.store.commit(
-        "training", tables | {"models": pd.DataFrame([champion])}, {champion["model_file"]: model}
-    )
+    tables["trainings"] = pd.DataFrame([record | {"status": "trained", "message": "; ".join(problem.notes) or None}])
+    run.history.store.commit("training", tables | {"models": pd.DataFrame([champion])}, {champion["model_file"]: model})
     _announce(run, champion, incumbent)
     return None
 

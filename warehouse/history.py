@@ -34,12 +34,10 @@ class History:
 
     def frame(self, query: str, **parameters: object) -> pd.DataFrame:
         """The result of a query of sql/history.sql."""
-        return (
-            self.run(queries("history")[query], parameters).to_arrow_table().to_pandas(date_as_object=False)
-        )
+        return self._table(queries("history")[query], parameters).to_pandas(date_as_object=False)
 
     def records(self, query: str, **parameters: object) -> list[dict[str, Any]]:
-        return self.run(queries("history")[query], parameters).to_arrow_table().to_pylist()
+        return self._table(queries("history")[query], parameters).to_pylist()
 
     def run(self, sql: str, parameters: dict[str, object] | None = None) -> duckdb.DuckDBPyConnection:
         for table in set(re.findall(r"\bstored\.(\w+)", sql)):
@@ -51,7 +49,7 @@ class History:
         self.settle()
         columns = ", ".join(f"any_value(working) FILTER (parameter = '{code}') AS {code}" for code in CODES)
         sql = queries("history")["samples"].format(columns=columns, codes=list(CODES), share=NON_DETECT_SHARE)
-        return self.run(sql).to_arrow_table().to_pandas(self_destruct=True, split_blocks=False)
+        return self._table(sql).to_pandas(self_destruct=True, split_blocks=False)
 
     def settle(self) -> None:
         """Work out which values stand, unless no delivery has changed since."""
@@ -59,6 +57,9 @@ class History:
             for statement in queries("standing").values():
                 self.run(statement)
             self._settled = deliveries
+
+    def _table(self, sql: str, parameters: dict[str, object] | None = None) -> Any:
+        return self.run(sql, parameters).to_arrow_table()
 
     def _view(self, table: str) -> None:
         paths = self.store.paths(f"{table}.parquet")

@@ -45,9 +45,7 @@ def find_files(
             waiting[path.resolve()] = (path.name, (source or folder) if is_meant else folder)
 
     stamps = {path: _stamp(path) for path in waiting}
-    newest = max(
-        (modified for modified, _ in stamps.values() if modified <= time.time() + SETTLE_SECONDS), default=0
-    )
+    newest = max((modified for modified, _ in stamps.values() if modified <= time.time() + SETTLE_SECONDS), default=0)
     time.sleep(min(max(newest + SETTLE_SECONDS - time.time(), 0), SETTLE_SECONDS))
 
     found = Found()
@@ -68,11 +66,7 @@ def find_files(
 def identify(path: Path) -> str:
     """A file is known by its content, or if it is too large to read, by its name and size."""
     size = path.stat().st_size
-    return (
-        sha256(path)
-        if size <= MAX_FILE_BYTES
-        else hashlib.sha256(f"{path.name!r} {size}".encode()).hexdigest()
-    )
+    return sha256(path) if size <= MAX_FILE_BYTES else hashlib.sha256(f"{path.name!r} {size}".encode()).hexdigest()
 
 
 def _stamp(path: Path) -> tuple[float, int]:

@@ -20,14 +20,10 @@ def connect(workspace: Workspace) -> duckdb.DuckDBPyConnection:
         )
     try:
         connection = duckdb.connect(workspace.database, read_only=True)
-    except (
-        duckdb.Error
-    ):  # a BI tool has it open for writing, or has left a log; the copies hold the same rows
+    except duckdb.Error:  # a BI tool has it open for writing, or has left a log; the copies hold the same rows
         connection = duckdb.connect()
         for path in workspace.parquet.glob("*.parquet"):
-            connection.read_parquet(str(path).replace("[", "[[]"), hive_partitioning=False).create_view(
-                path.stem
-            )
+            connection.read_parquet(str(path).replace("[", "[[]"), hive_partitioning=False).create_view(path.stem)
         connection.execute(f"SET allowed_directories = [{literal(workspace.parquet)}]")
     connection.execute(
         "SET enable_progress_bar = false; SET enable_external_access = false; SET lock_configuration = true"

@@ -29,9 +29,7 @@ def publish(
 ) -> dict[str, pd.DataFrame]:
     """Publish these frames with the store's own tables, and return the results of sql/digest.sql."""
     workspace = history.store.workspace
-    draft = (
-        workspace.published / ".draft"
-    )  # beside its destination, which may be another disk than the store's
+    draft = workspace.published / ".draft"  # beside its destination, which may be another disk than the store's
     shutil.rmtree(draft, ignore_errors=True)
     draft.mkdir(parents=True)
     try:
@@ -39,9 +37,7 @@ def publish(
         digest = _digest(draft / workspace.database.name, since)
         _swap(draft, workspace.database, workspace.parquet)
     except duckdb.IOException as error:
-        raise StoreError(
-            f"Publishing failed: {error}. The data is stored, and the next run publishes it."
-        ) from None
+        raise StoreError(f"Publishing failed: {error}. The data is stored, and the next run publishes it.") from None
     finally:
         shutil.rmtree(draft, ignore_errors=True)
     return digest
@@ -52,26 +48,20 @@ def _build(
 ) -> None:
     connection = history.connection
     history.settle()
-    connection.execute(
-        f"ATTACH {literal(draft / 'river.duckdb')} AS out (STORAGE_VERSION '{_STORAGE_VERSION}')"
-    )
+    connection.execute(f"ATTACH {literal(draft / 'river.duckdb')} AS out (STORAGE_VERSION '{_STORAGE_VERSION}')")
     try:
         connection.execute("".join(map(_definition, PUBLISHED.values())))
         connection.execute(f"CREATE OR REPLACE TEMP TABLE given_metrics ({STORED['metrics'].sql_columns})")
         for name, frame in frames:
             if len(frame):
                 connection.register("given", to_arrow(PUBLISHED[name], frame))
-                connection.execute(
-                    f"INSERT INTO {'given_metrics' if name == 'metrics' else f'out.{name}'} FROM given"
-                )
+                connection.execute(f"INSERT INTO {'given_metrics' if name == 'metrics' else f'out.{name}'} FROM given")
                 connection.unregister("given")
         units = pd.DataFrame(
             [(code, parameter.unit) for code, parameter in PARAMETERS.items()], columns=["parameter", "unit"]
         )
         connection.register("given_units", units)
-        connection.register(
-            "given_usual_ranges", usual_ranges.astype({"station_id": "str", "parameter": "str"})
-        )
+        connection.register("given_usual_ranges", usual_ranges.astype({"station_id": "str", "parameter": "str"}))
         for name, query in queries("publish").items():
             columns = ", ".join(f'"{column.name}"' for column in PUBLISHED[name].columns)
             history.run(f"INSERT INTO out.{name} SELECT {columns} FROM ({query}\n)")
@@ -85,8 +75,7 @@ def _build(
 def _definition(table: Table) -> str:
     """No primary key: its index takes five times as long to build as the table, and tests hold each key instead."""
     comments = [
-        f'COMMENT ON COLUMN out.{table.name}."{column.name}" IS {literal(column.meaning)};'
-        for column in table.columns
+        f'COMMENT ON COLUMN out.{table.name}."{column.name}" IS {literal(column.meaning)};' for column in table.columns
     ]
     return f"CREATE TABLE out.{table.name} ({table.sql_columns}); COMMENT ON TABLE out.{table.name} IS {literal(table.about)}; {''.join(comments)}"
 

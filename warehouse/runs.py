@@ -32,9 +32,7 @@ class RunRecord:
     silent_stations: list[str] = field(default_factory=list)
 
     def save(self, workspace: Workspace) -> None:
-        write_whole(
-            workspace.store / "runs" / f"{self.run_id:06}.json", json.dumps(asdict(self), indent=1).encode()
-        )
+        write_whole(workspace.store / "runs" / f"{self.run_id:06}.json", json.dumps(asdict(self), indent=1).encode())
 
 
 def run_records(workspace: Workspace) -> list[RunRecord]:
@@ -42,9 +40,7 @@ def run_records(workspace: Workspace) -> list[RunRecord]:
     for path in sorted((workspace.store / "runs").glob("[0-9]*.json")):
         try:
             fields = json.loads(path.read_bytes())
-            records.append(
-                RunRecord(**{name: fields[name] for name in RunRecord.__annotations__ if name in fields})
-            )
+            records.append(RunRecord(**{name: fields[name] for name in RunRecord.__annotations__ if name in fields}))
         except (ValueError, TypeError):
             raise StoreError(
                 f"{path} is damaged. It records one run and holds no data: restore it, or delete it."

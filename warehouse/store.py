@@ -45,9 +45,7 @@ class Store:
     def next_number(self) -> int:
         return len(self.commits) + 1
 
-    def commit(
-        self, kind: str, tables: Mapping[str, pd.DataFrame], files: Mapping[str, bytes] | None = None
-    ) -> None:
+    def commit(self, kind: str, tables: Mapping[str, pd.DataFrame], files: Mapping[str, bytes] | None = None) -> None:
         """Stage, sync, rename: the commit exists whole, or not at all."""
         with self.workspace.lock:
             staged = self.scratch / "commit"
@@ -105,9 +103,7 @@ class Store:
                 )
             return Commit(number, folder, dict(manifest["files"]))
         except (OSError, ValueError, KeyError, TypeError):
-            raise StoreError(
-                f"Commit {number:06} is damaged: {folder} has no readable manifest. {_RESTORE}"
-            ) from None
+            raise StoreError(f"Commit {number:06} is damaged: {folder} has no readable manifest. {_RESTORE}") from None
 
 
 def to_arrow(table: Table, frame: pd.DataFrame) -> pa.Table:
@@ -115,9 +111,7 @@ def to_arrow(table: Table, frame: pd.DataFrame) -> pa.Table:
     arrays = []
     for column in table.columns:
         wanted = _ARROW_TYPES[column.type]
-        array = (
-            pa.array(frame[column.name], from_pandas=True) if column.name in frame else pa.nulls(len(frame))
-        )
+        array = pa.array(frame[column.name], from_pandas=True) if column.name in frame else pa.nulls(len(frame))
         if pa.types.is_dictionary(array.type):
             wanted = pa.dictionary(pa.int32(), pa.string())
         arrays.append(array.cast(wanted))

@@ -28,9 +28,7 @@ class Workspace:
 
     def require(self) -> None:
         if not any(path.exists() for path in (self.settings_file, self.inbox, self.store)):
-            raise UsageError(
-                f"{self.root} is not a workspace. Name one with -w, or make one with `riverwq init DIR`."
-            )
+            raise UsageError(f"{self.root} is not a workspace. Name one with -w, or make one with `riverwq init DIR`.")
 
     def create(self, title: str | None = None) -> bool:
         """False where it already has settings, which are left as they are."""

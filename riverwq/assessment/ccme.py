@@ -23,12 +23,7 @@ def ccme_index(
         100 * mean_excursion / (mean_excursion + 1),
     )
     index = 100 - np.sqrt(scope**2 + frequency**2 + amplitude**2) / 1.732
-    return {
-        "ccme_wqi": np.maximum(index, 0),
-        "f1_scope": scope,
-        "f2_frequency": frequency,
-        "f3_amplitude": amplitude,
-    }
+    return {"ccme_wqi": np.maximum(index, 0), "f1_scope": scope, "f2_frequency": frequency, "f3_amplitude": amplitude}
 
 
 def ccme_wqi(samples: pd.DataFrame, profile: Profile) -> pd.DataFrame:
@@ -56,9 +51,7 @@ def ccme_wqi(samples: pd.DataFrame, profile: Profile) -> pd.DataFrame:
 
     kept = well_sampled >= LEAST_PARAMETERS
     index = ccme_index(
-        failed_parameters[kept] / parameters[kept],
-        failures[kept] / tests[kept],
-        excursions[kept] / tests[kept],
+        failed_parameters[kept] / parameters[kept], failures[kept] / tests[kept], excursions[kept] / tests[kept]
     )
     last = ends[kept] - 1
     return (
@@ -67,9 +60,7 @@ def ccme_wqi(samples: pd.DataFrame, profile: Profile) -> pd.DataFrame:
         .assign(
             month=month_start(months[last]),
             **index,
-            ccme_class=pd.Categorical.from_codes(
-                np.searchsorted(_BOUNDS, index["ccme_wqi"], side="right"), _CLASSES
-            ),
+            ccme_class=pd.Categorical.from_codes(np.searchsorted(_BOUNDS, index["ccme_wqi"], side="right"), _CLASSES),
             parameters_tested=parameters[kept],
             tests=tests[kept],
             tests_failed=failures[kept],

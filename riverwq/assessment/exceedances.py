@@ -23,9 +23,7 @@ def exceedances(samples: pd.DataFrame, profile: Profile) -> pd.DataFrame:
                 censoring=pd.Categorical.from_codes(censoring - 1, ["<", ">"]),
                 standard=np.where(is_minimum, low, high),
                 is_minimum=is_minimum,
-                outcome=pd.Categorical.from_codes(
-                    fails[fails | is_open].astype(int), ["cannot tell", "fail"]
-                ),
+                outcome=pd.Categorical.from_codes(fails[fails | is_open].astype(int), ["cannot tell", "fail"]),
                 excursion=np.where(fails[fails | is_open], excursion(value, low, high), np.nan),
             )
         )

@@ -10,9 +10,7 @@ FAO_BOUNDS = (700, 3000)
 _RESTRICTIONS = ("none", "slight to moderate", "severe")
 _SALINITY_BOUNDS = (250, 750, 2250)
 _SODIUM_LINES = ((18.87, 4.44), (31.31, 6.66), (43.75, 8.87))  # SAR = a − b·log10 EC
-_USSL_CLASSES = [
-    f"C{salinity}{sodium}" for salinity in (1, 2, 3, 4) for sodium in ("", "-S1", "-S2", "-S3", "-S4")
-]
+_USSL_CLASSES = [f"C{salinity}{sodium}" for salinity in (1, 2, 3, 4) for sodium in ("", "-S1", "-S2", "-S3", "-S4")]
 
 
 def sodium_adsorption_ratio(samples: pd.DataFrame) -> pd.Series:

@@ -29,9 +29,7 @@ def reach_changes(samples: pd.DataFrame, stations: pd.DataFrame) -> pd.DataFrame
     values, months = samples[list(QUANTITIES)].to_numpy(), month_number(samples["sampled_at"])
     pairs = zip(reaches["upstream_station_id"], reaches["station_id"], strict=True)
     compared = [_compare(values, months, rows[above], rows[below]) for above, below in pairs]
-    table = reaches.loc[reaches.index.repeat(len(QUANTITIES))].assign(
-        parameter=np.tile(QUANTITIES, len(reaches))
-    )
+    table = reaches.loc[reaches.index.repeat(len(QUANTITIES))].assign(parameter=np.tile(QUANTITIES, len(reaches)))
     table[_COLUMNS] = np.concatenate([np.empty((0, len(_COLUMNS))), *compared])
     table = table[table["months_compared"] >= LEAST_MONTHS]
 
@@ -54,6 +52,4 @@ def _compare(values: np.ndarray, months: np.ndarray, above: slice, below: slice)
         return np.zeros((len(counts), len(_COLUMNS)))
     ordered, columns = np.sort(both, axis=1), np.arange(len(counts))
     medians = (ordered[:, (counts - 1) // 2, columns] + ordered[:, counts // 2, columns]) / 2
-    return np.column_stack(
-        [*medians, counts, (both[1] > both[0]).sum(axis=0), (both[1] < both[0]).sum(axis=0)]
-    )
+    return np.column_stack([*medians, counts, (both[1] > both[0]).sum(axis=0), (both[1] < both[0]).sum(axis=0)])

@@ -54,10 +54,8 @@ def _causes(rows: pd.DataFrame, balance: np.ndarray, gap: np.ndarray, ratio: np.
     slip = _single_slip(rows)
     explanations = {
         "EC is ten times too low: it may be in mS/m": ec_is_suspect & (np.abs(factor * 10 - 1) < 0.3),
-        "EC is a thousand times too low: it may be in mS/cm": ec_is_suspect
-        & (np.abs(factor * 1000 - 1) < 0.3),
-        "EC is ten times too high: its decimal mark may have slipped": ec_is_suspect
-        & (np.abs(factor / 10 - 1) < 0.3),
+        "EC is a thousand times too low: it may be in mS/cm": ec_is_suspect & (np.abs(factor * 1000 - 1) < 0.3),
+        "EC is ten times too high: its decimal mark may have slipped": ec_is_suspect & (np.abs(factor / 10 - 1) < 0.3),
         "cations exceed anions: an anion may be too low or not measured, or a cation too high": unbalanced
         & (balance > 0),
         "anions exceed cations: a cation may be too low or not measured, or an anion too high": unbalanced,
@@ -72,11 +70,7 @@ def _single_slip(rows: pd.DataFrame) -> np.ndarray:
     """The one change to one ion, if any, after which the sample passes best."""
     least, slip = np.ones(len(rows)), np.full(len(rows), "", object)
     for ion in MAJOR_IONS:
-        changes = {
-            "ten times too high": 0.1,
-            "ten times too low": 10,
-            "in meq/L": PARAMETERS[ion].equivalent_mass,
-        }
+        changes = {"ten times too high": 0.1, "ten times too low": 10, "in meq/L": PARAMETERS[ion].equivalent_mass}
         for cause, factor in changes.items():
             mended = rows.assign(**{ion: rows[ion] * factor})
             misfit = np.fmax(

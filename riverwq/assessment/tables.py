@@ -30,10 +30,7 @@ def assessment_tables(
             continue
         index = _with_estimates(rows, estimates)
         indexed = rows.loc[index.index]
-        yield (
-            "wqi",
-            index.assign(wqi_class=wqi_class(index["wqi"]), profile=name).join(standing(indexed, profile)),
-        )
+        yield ("wqi", index.assign(wqi_class=wqi_class(index["wqi"]), profile=name).join(standing(indexed, profile)))
         yield "sub_indices", indexed[KEYS].join(sub_indices(indexed, profile))
         yield "exceedances", exceedances(rows, profile)
         yield "ccme_wqi", ccme_wqi(rows, profile)
@@ -48,7 +45,7 @@ def _with_estimates(rows: pd.DataFrame, estimates: pd.DataFrame) -> pd.DataFrame
     index = rows[[*KEYS, "wqi"]].assign(is_estimate=rows["wqi"].isna(), lower_90=np.nan, upper_90=np.nan)
     wanting = rows.loc[index["is_estimate"] & ~rows["is_held"], KEYS]
     found = wanting.reset_index(names="row").merge(estimates, on=KEYS)
-    index.loc[found["row"], ["wqi", "lower_90", "upper_90"]] = found[
-        ["predicted", "lower_90", "upper_90"]
-    ].to_numpy(float)
+    index.loc[found["row"], ["wqi", "lower_90", "upper_90"]] = found[["predicted", "lower_90", "upper_90"]].to_numpy(
+        float
+    )
     return index[index["wqi"].notna()]

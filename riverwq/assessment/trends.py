@@ -20,18 +20,14 @@ def trends(samples: pd.DataFrame) -> pd.DataFrame:
     below = np.column_stack([*(is_censored(samples, code) for code in CODES), np.zeros(len(samples), bool)])
     stations = dict(by_station(samples))
     with ThreadPoolExecutor(2) as pool:  # sorting the slopes frees the interpreter
-        tests = list(
-            pool.map(lambda rows: _station_tests(values[rows], below[rows], months[rows]), stations.values())
-        )
+        tests = list(pool.map(lambda rows: _station_tests(values[rows], below[rows], months[rows]), stations.values()))
     table = pd.DataFrame(np.concatenate([np.empty((0, len(_COLUMNS))), *tests]), columns=_COLUMNS)
     table["station_id"] = pd.Index(list(stations), dtype="str").repeat(len(QUANTITIES))
     table["parameter"] = np.tile(QUANTITIES, len(stations))
     table = table[table["pairs"] >= LEAST_PAIRS]
     z = (table["score"].abs() - 1).clip(lower=0) / np.sqrt(table["variance"].clip(lower=1e-12))
     p_value = erfc(z / np.sqrt(2))
-    direction = np.where(
-        p_value < SIGNIFICANCE, np.where(table["score"] > 0, "rising", "falling"), "no trend"
-    )
+    direction = np.where(p_value < SIGNIFICANCE, np.where(table["score"] > 0, "rising", "falling"), "no trend")
     return table.assign(p_value=p_value, kendall_tau=table["score"] / table["pairs"], trend=direction)
 
 
@@ -47,9 +43,7 @@ def _station_tests(values: np.ndarray, below: np.ndarray, months: np.ndarray) ->
     cube = _season_medians(values, months % 12 * seasons // 12, year, seasons, len(years))
 
     earlier, later = np.triu_indices(len(years), 1)
-    slopes = np.sort(
-        ((cube[..., later] - cube[..., earlier]) / (years[later] - years[earlier])).reshape(len(cube), -1)
-    )
+    slopes = np.sort(((cube[..., later] - cube[..., earlier]) / (years[later] - years[earlier])).reshape(len(cube), -1))
     pairs = np.array([np.searchsorted(row, np.inf) for row in slopes])
     score = pairs - np.array([np.searchsorted(row, 0) + np.searchsorted(row, 0, "right") for row in slopes])
     rows = np.arange(len(cube))
@@ -57,9 +51,9 @@ def _station_tests(values: np.ndarray, below: np.ndarray, months: np.ndarray) ->
 
     sampled = ~np.isnan(cube)
     counts, ties = sampled.sum(axis=2), (cube[..., None] == cube[..., None, :]).sum(axis=3)
-    variance = (
-        counts * (counts - 1) * (2 * counts + 5) - (sampled * (ties - 1) * (2 * ties + 5)).sum(axis=2)
-    ).sum(axis=1) / 18
+    variance = (counts * (counts - 1) * (2 * counts + 5) - (sampled * (ties - 1) * (2 * ties + 5)).sum(axis=2)).sum(
+        axis=1
+    ) / 18
     in_year = sampled.any(axis=1)
     span = years[in_year.argmax(axis=1)], years[-1 - in_year[:, ::-1].argmax(axis=1)]
     tests[present] = np.column_stack([sen, score, variance, pairs, *span, censored])
@@ -73,9 +67,7 @@ def _at_highest_limit(values: np.ndarray, below: np.ndarray) -> tuple[np.ndarray
     return np.where(under, floor, values), under.sum(axis=0) / (~np.isnan(values)).sum(axis=0)
 
 
-def _season_medians(
-    values: np.ndarray, season: np.ndarray, year: np.ndarray, seasons: int, years: int
-) -> np.ndarray:
+def _season_medians(values: np.ndarray, season: np.ndarray, year: np.ndarray, seasons: int, years: int) -> np.ndarray:
     """Quantity × season × year."""
     cells = season * years + year
     if np.bincount(cells).max() > 1:

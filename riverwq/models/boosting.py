@@ -3,6 +3,8 @@
 scikit-learn sorts the inputs again for each of their 700 and 1,600 small trees.
 """
 
+from typing import ClassVar
+
 import numpy as np
 
 from riverwq.models.base import ArrayRegressor, at_least
@@ -10,19 +12,14 @@ from riverwq.models.trees import Grower, Trees
 
 
 class _Boosting(ArrayRegressor):
-    _ranges = {"n_estimators": at_least(1), "learning_rate": at_least(0), "max_depth": at_least(1)}
+    _ranges: ClassVar = {"n_estimators": at_least(1), "learning_rate": at_least(0), "max_depth": at_least(1)}
 
 
 class MedianBoostingRegressor(_Boosting):
     """Gradient boosting on absolute error (Friedman 2001). The defaults are those of Masood et al."""
 
     def __init__(
-        self,
-        n_estimators: int = 1600,
-        *,
-        learning_rate: float = 0.2,
-        max_depth: int = 3,
-        min_samples_split: int = 3,
+        self, n_estimators: int = 1600, *, learning_rate: float = 0.2, max_depth: int = 3, min_samples_split: int = 3
     ) -> None:
         self.n_estimators = n_estimators
         self.learning_rate = learning_rate
@@ -66,12 +63,11 @@ class AdaBoostR2Regressor(_Boosting):
         self.random_state = random_state
 
     def _fit(self, X: np.ndarray, y: np.ndarray, rng: np.random.Generator) -> None:
-        grower, stages, confidences = Grower(X, rng), [], []
+        stages: list[Trees] = []
+        grower, confidences = Grower(X, rng), []
         chances = np.full(len(y), 1 / len(y))
         for _ in range(self.n_estimators):
-            tree = grower.grow(
-                y, weights=rng.multinomial(len(y), chances).astype(float), max_depth=self.max_depth
-            )
+            tree = grower.grow(y, weights=rng.multinomial(len(y), chances).astype(float), max_depth=self.max_depth)
             errors = np.abs(tree.value.take(tree.leaves(X)[0]) - y)
             losses = (errors / (errors.max() or 1)) ** 2
             loss = chances @ losses

@@ -1,5 +1,7 @@
 """The extreme learning machine (Huang et al. 2006)."""
 
+from typing import ClassVar
+
 import numpy as np
 from scipy.special import expit
 
@@ -12,7 +14,7 @@ class ELMRegressor(ArrayRegressor):
     It expects inputs of about unit range.
     """
 
-    _ranges = {"n_hidden": at_least(1)}
+    _ranges: ClassVar = {"n_hidden": at_least(1)}
 
     def __init__(self, n_hidden: int = 10, *, random_state: int | None = None) -> None:
         self.n_hidden = n_hidden

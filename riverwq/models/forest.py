@@ -1,5 +1,7 @@
 """Random forest (Breiman 2001) on the shared grower."""
 
+from typing import ClassVar
+
 import numpy as np
 
 from riverwq.models.base import ArrayRegressor, at_least, column_means, filled
@@ -15,7 +17,7 @@ class ForestRegressor(ArrayRegressor):
     """
 
     _takes_missing = True
-    _ranges = {
+    _ranges: ClassVar = {
         "n_estimators": at_least(1), "max_features": (0, 1), "max_depth": at_least(1), "min_samples_split": at_least(2),
     }  # fmt: skip
 

@@ -1,6 +1,7 @@
 """A Gaussian process that tunes its kernel on a sample and then fits once."""
 
 import warnings
+from typing import ClassVar
 
 import numpy as np
 from scipy.linalg import cho_factor, cho_solve
@@ -21,11 +22,9 @@ class MaternProcessRegressor(ArrayRegressor):
     tuning_rows: the amplitude and length scale are fitted on this many random rows.
     """
 
-    _ranges = {"alpha": at_least(0), "tuning_rows": at_least(2)}
+    _ranges: ClassVar = {"alpha": at_least(0), "tuning_rows": at_least(2)}
 
-    def __init__(
-        self, alpha: float = 1e-6, *, tuning_rows: int = 200, random_state: int | None = None
-    ) -> None:
+    def __init__(self, alpha: float = 1e-6, *, tuning_rows: int = 200, random_state: int | None = None) -> None:
         self.alpha = alpha
         self.tuning_rows = tuning_rows
         self.random_state = random_state

@@ -128,9 +128,7 @@ def grow_trees(
             for j in range(start, stop):
                 goes_left[order[best_input, j]] = j < best_cut
             # Children that cannot split need only the first order, for their means.
-            splits_again = depth + 1 < max_depth and max(best_cut - start, stop - best_cut) >= uint64(
-                min_split
-            )
+            splits_again = depth + 1 < max_depth and max(best_cut - start, stop - best_cut) >= uint64(min_split)
             for f in range(n_inputs if splits_again else 1):
                 if f == best_input:
                     continue
@@ -142,19 +140,9 @@ def grow_trees(
                     moved += one - uint64(goes_left[row])
                 for j in range(moved):
                     order[f, kept + j] = spare[j]
-            pending[top, 0], pending[top, 1], pending[top, 2], pending[top, 3] = (
-                nodes + 1,
-                best_cut,
-                stop,
-                depth + 1,
-            )
+            pending[top, 0], pending[top, 1], pending[top, 2], pending[top, 3] = (nodes + 1, best_cut, stop, depth + 1)
             top += 1
-            pending[top, 0], pending[top, 1], pending[top, 2], pending[top, 3] = (
-                nodes,
-                start,
-                best_cut,
-                depth + 1,
-            )
+            pending[top, 0], pending[top, 1], pending[top, 2], pending[top, 3] = (nodes, start, best_cut, depth + 1)
             top += 1
             nodes += 2
     return nodes

@@ -1,6 +1,7 @@
 """The four ways in which Melesse et al. (2020) combine M5P trees or forests."""
 
 import copy
+from typing import ClassVar
 
 import numpy as np
 
@@ -29,7 +30,7 @@ class CommitteeRegressor(_Hybrid):
     subspace: each member gets this share of the inputs, which is the random subspace method.
     """
 
-    _ranges = {"n_estimators": at_least(1), "subspace": (0, 1)}
+    _ranges: ClassVar = {"n_estimators": at_least(1), "subspace": (0, 1)}
 
     def __init__(
         self,
@@ -68,7 +69,7 @@ class AdditiveRegressor(_Hybrid):
     shrinkage: the share of each stage's prediction that is used.
     """
 
-    _ranges = {"n_estimators": at_least(1), "shrinkage": (0, 1)}
+    _ranges: ClassVar = {"n_estimators": at_least(1), "shrinkage": (0, 1)}
 
     def __init__(
         self,

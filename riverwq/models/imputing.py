@@ -30,9 +30,7 @@ class LogNormalImputer:
 
     def transform(self, X: np.ndarray) -> np.ndarray:
         missing = np.isnan(X)
-        return (
-            np.where(missing, np.exp(self._expect(self._logs(X))[0]) - self.shift_, X) if missing.any() else X
-        )
+        return np.where(missing, np.exp(self._expect(self._logs(X))[0]) - self.shift_, X) if missing.any() else X
 
     def _logs(self, X: np.ndarray) -> np.ndarray:
         return np.log(np.maximum(X + self.shift_, 1e-9))
@@ -50,10 +48,7 @@ class LogNormalImputer:
         both_missing = gaps[:, :, None] * gaps[:, None, :]
         precision = np.linalg.inv(self.covariance_)
         # For each pattern of gaps: their covariance given the rest, with zeros elsewhere.
-        given = (
-            np.linalg.inv(precision * both_missing + np.eye(len(precision)) * (1 - gaps)[:, None, :])
-            * both_missing
-        )
+        given = np.linalg.inv(precision * both_missing + np.eye(len(precision)) * (1 - gaps)[:, None, :]) * both_missing
         pull = np.where(missing, 0, logs - self.mean_) @ precision
         expected, rows = logs.copy(), np.flatnonzero(missing.any(axis=1))
         guess = self.mean_ - np.einsum("rij,rj->ri", given[pattern[rows]], pull[rows])

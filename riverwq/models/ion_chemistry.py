@@ -39,9 +39,7 @@ class IonChemistryRegressor(RegressorMixin, BaseEstimator):
         X, y = validate_data(self, X, y, y_numeric=True, dtype=np.float64, ensure_all_finite="allow-nan")
         names = list(getattr(self, "feature_names_in_", []))
         self.used_ = [
-            code
-            for code in (*_SOLUTES, "ph")
-            if code in names and not np.isnan(X[:, names.index(code)]).all()
+            code for code in (*_SOLUTES, "ph") if code in names and not np.isnan(X[:, names.index(code)]).all()
         ]
         self.median_ = float(np.median(y))
         if not set(self.used_) & set(_SOLUTES):
@@ -68,9 +66,7 @@ class IonChemistryRegressor(RegressorMixin, BaseEstimator):
         if not self.used_:
             return np.full(len(X), self.median_)
         conductivity, features = self._features(X)
-        return conductivity * np.exp(
-            self.factor_ + self.spread_ * self.correction_.predict(features - self.centre_)
-        )
+        return conductivity * np.exp(self.factor_ + self.spread_ * self.correction_.predict(features - self.centre_))
 
     def _informative(self, used: np.ndarray, y: np.ndarray) -> np.ndarray:
         """The samples with all their major ions, where there are enough: filled-in ions blur the correction."""
@@ -86,11 +82,7 @@ class IonChemistryRegressor(RegressorMixin, BaseEstimator):
             conductivity = ec_from_ions(sample.reindex(columns=list(IONS), fill_value=0.0))
         conductivity = np.maximum(conductivity, 1.0)
         shares = sample[[code for code in self.used_ if code != "ph"]].to_numpy() / conductivity[:, None]
-        features = [
-            np.log(conductivity),
-            _SHARE_STRETCH * np.log(shares + _LEAST_SHARE),
-            sample.filter(["ph"]),
-        ]
+        features = [np.log(conductivity), _SHARE_STRETCH * np.log(shares + _LEAST_SHARE), sample.filter(["ph"])]
         return conductivity, np.column_stack(features)
 
     def __sklearn_tags__(self) -> Tags:

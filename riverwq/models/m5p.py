@@ -1,6 +1,7 @@
 """The M5P model tree (Quinlan 1992; Wang and Witten 1997)."""
 
 from collections.abc import Sequence
+from typing import ClassVar
 
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
@@ -22,7 +23,7 @@ class M5PRegressor(ArrayRegressor):
     """
 
     _takes_missing = True
-    _ranges = {
+    _ranges: ClassVar = {
         "min_samples_split": at_least(2),
         "min_deviation": (0, 1),
         "smoothing": at_least(0),
@@ -62,9 +63,7 @@ class M5PRegressor(ArrayRegressor):
 
         standing = share > 0
         renumbered = np.cumsum(standing, dtype=np.uint32) - np.uint32(1)
-        self.tree_ = Trees(
-            tree.roots, tree.feature[standing], renumbered[tree.left[standing]], tree.value[standing]
-        )
+        self.tree_ = Trees(tree.roots, tree.feature[standing], renumbered[tree.left[standing]], tree.value[standing])
         self.models_, self.rows_ = models[standing], rows[standing]
         self.n_leaves_ = int((self.tree_.feature == LEAF).sum())
 

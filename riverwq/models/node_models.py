@@ -49,11 +49,7 @@ def fit_node_models(
 ) -> None:
     target = data.shape[1] - 1
     squares, terms = np.empty(len(feature)), np.empty(len(feature))  # of each subtree as it stands
-    work, inputs, kept = (
-        np.empty((target + 1, target + 1)),
-        np.empty(target + 1, np.int64),
-        np.empty(target + 1),
-    )
+    work, inputs, kept = (np.empty((target + 1, target + 1)), np.empty(target + 1, np.int64), np.empty(target + 1))
     path = np.empty(2 * len(means) + 1, np.int64)  # ~node stands for a node whose children are done
     path[0], top, level = 0, 1, -1
     while top:
@@ -85,9 +81,7 @@ def fit_node_models(
             for i in range(target + 1):
                 pull = (means[level + 1, i] - means[level, i]) * on_left * on_right / rows[node]
                 for j in range(target + 1):
-                    moments[level, i, j] += moments[level + 1, i, j] + pull * (
-                        means[level + 1, j] - means[level, j]
-                    )
+                    moments[level, i, j] += moments[level + 1, i, j] + pull * (means[level + 1, j] - means[level, j])
             for i in range(target + 1):
                 means[level, i] += (means[level + 1, i] - means[level, i]) * on_right / rows[node]
                 tested[level, i] |= tested[level + 1, i] or i == feature[node]

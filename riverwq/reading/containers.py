@@ -29,9 +29,7 @@ _NOT_TABLE_TEXTS = {
     rb"\s*<\?xml": "an XML document",
     rb'\s*(\[\s*)?\{\s*"': "JSON, such as a server's error reply",
 }
-_CLUTTER = re.compile(
-    r"^(\.|~\$)|^(thumbs\.db|desktop\.ini)$|(~|\.(part|partial|filepart|crdownload|tmp))$", re.I
-)
+_CLUTTER = re.compile(r"^(\.|~\$)|^(thumbs\.db|desktop\.ini)$|(~|\.(part|partial|filepart|crdownload|tmp))$", re.I)
 
 
 def is_clutter(name: str) -> bool:
@@ -41,9 +39,7 @@ def is_clutter(name: str) -> bool:
 
 def refuse_too_large(size: int) -> None:
     if size > MAX_FILE_BYTES:
-        raise FileRejectedError(
-            f"it has {size:,} bytes, and the limit is {MAX_FILE_BYTES:,}; split it by year"
-        )
+        raise FileRejectedError(f"it has {size:,} bytes, and the limit is {MAX_FILE_BYTES:,}; split it by year")
 
 
 def tables_in(data: bytes, source: Source, name: str = "", packed: bool = False) -> Iterator[list[Sheet]]:
@@ -55,19 +51,13 @@ def tables_in(data: bytes, source: Source, name: str = "", packed: bool = False)
             for member, content in _unpack(data):
                 yield from tables_in(content, source, member, packed=True)
         elif data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-            yield from ([sheet] for sheet in workbook_sheets(data, source.sheet, name))
+            for sheet in workbook_sheets(data, source.sheet, name):
+                yield [sheet]
         elif data.startswith(b"PAR1"):
             yield [_parquet_sheet(data, name)]
         else:
             yield _text_sheets(data, source.encoding, name)
-    except (
-        zipfile.BadZipFile,
-        zlib.error,
-        EOFError,
-        OSError,
-        NotImplementedError,
-        pa.ArrowException,
-    ) as error:
+    except (zipfile.BadZipFile, zlib.error, EOFError, OSError, NotImplementedError, pa.ArrowException) as error:
         raise FileRejectedError(f"it is damaged or cut off ({error})") from None
 
 
@@ -132,9 +122,7 @@ def _text_sheets(data: bytes, encoding: str | None, name: str) -> list[Sheet]:
     utf8 = b"\0" if decoded is None else str(decoded).encode()
     if b"\0" in utf8[:4096]:
         tried = encoding or "UTF-8, UTF-16, Windows-1252 or Windows-1251"
-        raise FileRejectedError(
-            f"it is not a spreadsheet, nor text in {tried}; a source's `encoding` names any other"
-        )
+        raise FileRejectedError(f"it is not a spreadsheet, nor text in {tried}; a source's `encoding` names any other")
     if not utf8 or utf8.isspace():
         raise FileRejectedError("it is empty")
     _refuse_kinds(utf8, _NOT_TABLE_TEXTS)

@@ -51,21 +51,13 @@ def conversion(meaning: Meaning, unit_text: str = "", *qualifiers: str) -> Conve
         return Conversion(parameter.code, set_aside="oxygen as % saturation is not a concentration")
 
     basis = next((label.basis for label in labels if label.basis), None)
-    stored = to_stored(
-        parameter, replace(unit or stored_unit(parameter), basis=basis or _USUAL_BASIS.get(name))
-    )
+    stored = to_stored(parameter, replace(unit or stored_unit(parameter), basis=basis or _USUAL_BASIS.get(name)))
     if stored is None:
-        stated = (
-            repr(unit_text) if beside.unit else "in the name" + (f", as {basis.upper()}," if basis else "")
-        )
+        stated = repr(unit_text) if beside.unit else "in the name" + (f", as {basis.upper()}," if basis else "")
         return Conversion(parameter.code, fault=f"the unit {stated} is not one of {parameter.title.lower()}")
 
     at_20 = parameter.code == "ec" and any(label.at_20_degrees for label in labels)
-    derived = (
-        NITRATE_PLUS_NITRITE
-        if name == "nox"
-        else DERIVED * (name in STANDS_FOR or at_20 or meaning.calculated)
-    )
+    derived = NITRATE_PLUS_NITRITE if name == "nox" else DERIVED * (name in STANDS_FOR or at_20 or meaning.calculated)
     # A USGS code's own place in the order already says whether it is dissolved or total.
     choice = meaning.choice or (
         0 if meaning.unit or parameter.molar_mass is None else max(label.choice for label in labels)
@@ -74,6 +66,4 @@ def conversion(meaning: Meaning, unit_text: str = "", *qualifiers: str) -> Conve
     if basis is None and stored.kind == "mass" and (parameter.element in ("n", "p") or name in _USUAL_BASIS):
         assumed.append(f"as {_USUAL_BASIS.get(name, parameter.code).upper()}".replace("CACO", "CaCO"))
     scale = stored.scale * (EC_20_TO_25 if at_20 else 1)
-    return Conversion(
-        parameter.code, scale, stored.shift, derived + min(choice, DERIVED - 1), " ".join(assumed)
-    )
+    return Conversion(parameter.code, scale, stored.shift, derived + min(choice, DERIVED - 1), " ".join(assumed))

@@ -27,9 +27,7 @@ _CLOCK = re.compile(
 )
 
 
-def read_times(
-    dates: Cells, times: Cells | None, order: str | None, row_of: Callable[[int], int]
-) -> np.ndarray:
+def read_times(dates: Cells, times: Cells | None, order: str | None, row_of: Callable[[int], int]) -> np.ndarray:
     """Each row's time, or NaT where it cannot be read. `row_of` gives a row's number for messages."""
     parts = pc.extract_regex(dates.distinct, _DATE_AND_TIME)
     days, clocks = (Cells.of(parts.field(name)) for name in ("date", "time"))
@@ -38,9 +36,7 @@ def read_times(
     time_of_day = clocks.map(parse_time, "timedelta64[s]")[dates.codes]
     if times is not None:
         time_of_day = np.where(times.map(bool), times.map(parse_time, "timedelta64[s]"), time_of_day)
-    return (days.map(lambda text: parse_date(text, orders), "datetime64[s]") + time_of_day).astype(
-        "datetime64[us]"
-    )
+    return (days.map(lambda text: parse_date(text, orders), "datetime64[s]") + time_of_day).astype("datetime64[us]")
 
 
 def _find_order(days: Cells, mark: str, row_of: Callable[[int], int]) -> str:
@@ -106,9 +102,7 @@ def _with_month_name(text: str) -> datetime | None:
     return _day(year, months[-1], day)
 
 
-def _day(
-    year: str, month: str, day: str, hour: str = "0", minute: str = "0", second: str = "0"
-) -> datetime | None:
+def _day(year: str, month: str, day: str, hour: str = "0", minute: str = "0", second: str = "0") -> datetime | None:
     if len(year) not in (2, 4):
         return None
     century = 0 if len(year) == 4 else 2000 if int(year) < 50 else 1900

@@ -22,12 +22,8 @@ def keep_one_of_each(ledger: Ledger, samples: np.ndarray) -> None:
     rows = np.flatnonzero(ledger.open)
     rows = rows[_is_repeated(keys[rows], (samples.max(initial=0) + 1) * len(CODES))]
     if len(rows):
-        repeats = ledger.values.iloc[rows].assign(
-            key=keys[rows], depth=lambda frame: frame["depth"].fillna(0)
-        )
-        repeats = _keep_lowest(
-            ledger, repeats, repeats["preference"], "another result of the sample is preferred"
-        )
+        repeats = ledger.values.iloc[rows].assign(key=keys[rows], depth=lambda frame: frame["depth"].fillna(0))
+        repeats = _keep_lowest(ledger, repeats, repeats["preference"], "another result of the sample is preferred")
         repeats = _keep_lowest(ledger, repeats, repeats["depth"], "a reading nearer the surface is kept")
         _merge_replicates(ledger, _hold_conflicts(ledger, repeats[repeats["key"].duplicated(keep=False)]))
     _take_nitrite_off(ledger, samples)
@@ -57,10 +53,7 @@ def _hold_conflicts(ledger: Ledger, repeats: pd.DataFrame) -> pd.DataFrame:
 
     def message(held: pd.DataFrame) -> list[str]:
         pairs = zip(lowest[held.index], highest[held.index], strict=True)
-        return [
-            f"the sample has both {low:.6g} and {high:.6g}, too far apart for replicates"
-            for low, high in pairs
-        ]
+        return [f"the sample has both {low:.6g} and {high:.6g}, too far apart for replicates" for low, high in pairs]
 
     ledger.hold(repeats.index[conflicting].to_numpy(), "conflicting_replicates", message)
     return repeats[~conflicting]
@@ -73,16 +66,12 @@ def _merge_replicates(ledger: Ledger, repeats: pd.DataFrame) -> None:
     respelled = repeats["spelling"] != repeats.groupby("key")["spelling"].transform("first")
     repeats = _keep_lowest(ledger, repeats, respelled, "a second spelling of one result")
     tightness = (
-        repeats["value"]
-        .where(repeats["censoring"] == "<", -repeats["value"])
-        .where(repeats["censoring"].notna())
+        repeats["value"].where(repeats["censoring"] == "<", -repeats["value"]).where(repeats["censoring"].notna())
     )
     repeats = _keep_lowest(ledger, repeats, tightness, "a replicate has a more definite value")
     later = repeats["key"].duplicated()
     ledger.set(
-        "value",
-        repeats.index[~later].to_numpy(),
-        repeats.groupby("key")["value"].transform("mean")[~later].to_numpy(),
+        "value", repeats.index[~later].to_numpy(), repeats.groupby("key")["value"].transform("mean")[~later].to_numpy()
     )
     ledger.set_aside(repeats.index[later].to_numpy(), "averaged with its replicate")
 
@@ -97,7 +86,5 @@ def _take_nitrite_off(ledger: Ledger, samples: np.ndarray) -> None:
     nitrites = ledger.rows_of("no2")
     nitrites = nitrites[measured[nitrites]]
     as_nitrate = np.zeros(samples.max() + 1)
-    as_nitrate[samples[nitrites]] = (
-        values[nitrites] * PARAMETERS["no3"].molar_mass / PARAMETERS["no2"].molar_mass
-    )
+    as_nitrate[samples[nitrites]] = values[nitrites] * PARAMETERS["no3"].molar_mass / PARAMETERS["no2"].molar_mass
     ledger.set("value", sums, np.maximum(values[sums] - as_nitrate[samples[sums]], 0))

@@ -43,11 +43,7 @@ class Layout:
     @property
     def lists_stations(self) -> bool:
         facts = any(role in self.roles for role in _STATION_FACTS)
-        return (
-            "station" in self.roles
-            and facts
-            and not (self.has_dates or self.results or "value" in self.roles)
-        )
+        return "station" in self.roles and facts and not (self.has_dates or self.results or "value" in self.roles)
 
     @property
     def has_dates(self) -> bool:
@@ -66,9 +62,7 @@ class Layout:
     def positions_of(self, header: str) -> list[int]:
         """The columns that a source's key names, by header or else by position from 1."""
         named = [position for position, text in enumerate(self.header) if key(text) == key(header)]
-        return named or (
-            [int(header) - 1] if header.isdecimal() and 0 < int(header) <= len(self.header) else []
-        )
+        return named or ([int(header) - 1] if header.isdecimal() and 0 < int(header) <= len(self.header) else [])
 
     def title(self, position: int) -> str:
         return " ".join(self.header[position].split()) or f"column {position + 1}"
@@ -89,9 +83,7 @@ def find_layout(sheet: Sheet, source: Source) -> Layout | None:
                 f"{top} {own}".strip() if not known_role(own) else own
                 for top, own in zip(sheet.head[index - 1], row, strict=True)
             ]
-            layout = min(
-                layout, _layout(stacked, sheet, index + 1, source), key=lambda found: len(found.lacks)
-            )
+            layout = min(layout, _layout(stacked, sheet, index + 1, source), key=lambda found: len(found.lacks))
         if not layout.lacks and not (layout.lists_stations and sum(map(bool, row)) < full / 2):
             return _with_rows_below(layout, sheet)
         if layout.lacks and (closest is None or len(layout.lacks) < len(closest.lacks)):
@@ -112,9 +104,7 @@ def _layout(header: list[str], sheet: Sheet, first_row: int, source: Source) -> 
     preset = next((name for name, block in presets().items() if keys >= set(map(key, block.signature))), None)
     source = source.over(presets()[preset]) if preset else source
     layout = Layout(header, first_row, source, preset, {}, [])
-    declared = {
-        position: spec for name, spec in source.columns.items() for position in layout.positions_of(name)
-    }
+    declared = {position: spec for name, spec in source.columns.items() for position in layout.positions_of(name)}
     _assign_roles(layout, declared, sheet.head[first_row:])
     _assign_results(layout, declared)
     _stand_in(layout)
@@ -148,9 +138,7 @@ def _holds_signs(rows: list[list[str]], position: int) -> bool:
 def _assign_results(layout: Layout, declared: dict[int, str]) -> None:
     roles = layout.roles
     is_long = "value" in roles and ("parameter" in roles or "code" in roles)
-    taken = {position for positions in roles.values() for position in positions} - set(
-        roles.get("censoring", [])
-    )
+    taken = {position for positions in roles.values() for position in positions} - set(roles.get("censoring", []))
     companions = {}
     for position, header in enumerate(layout.header):
         if position in taken or (is_long and position not in declared):
@@ -165,9 +153,7 @@ def _assign_results(layout: Layout, declared: dict[int, str]) -> None:
         elif meaning and position not in roles.get("censoring", []):
             layout.results.append(Results(position, meaning))
     if is_long:
-        beside = {
-            role: roles[role] for role in (*COMPANIONS, "limit_unit", "basis", "fraction") if role in roles
-        }
+        beside = {role: roles[role] for role in (*COMPANIONS, "limit_unit", "basis", "fraction") if role in roles}
         unit = "".join(BRACKETS.findall(layout.header[roles["value"][0]]))
         layout.results.append(Results(roles["value"][0], None, beside, unit))
     else:
@@ -178,22 +164,17 @@ def _attach_companions(layout: Layout, named: dict[int, tuple[str, Meaning]]) ->
     at = {results.position: results for results in layout.results}
     for position, (role, meaning) in named.items():
         kin = [results for results in layout.results if results.meaning == meaning]
-        kin = kin or [
-            results for results in layout.results if results.meaning and results.meaning.name == meaning.name
-        ]
+        kin = kin or [results for results in layout.results if results.meaning and results.meaning.name == meaning.name]
         if kin:
-            min(kin, key=lambda results: abs(results.position - position)).companions.setdefault(
-                role, []
-            ).append(position)
+            min(kin, key=lambda results: abs(results.position - position)).companions.setdefault(role, []).append(
+                position
+            )
     for role in COMPANIONS:
         bare = [position for position in layout.roles.pop(role, []) if position not in named]
         # A sign stands before its number and a remark after it, unless the table shows otherwise.
         before, after = (sum(position + step in at for position in bare) for step in (1, -1))
         for position in bare:
-            is_sign = not key(layout.header[position]).isalnum() or key(layout.header[position]) in (
-                "sign",
-                "prefix",
-            )
+            is_sign = not key(layout.header[position]).isalnum() or key(layout.header[position]) in ("sign", "prefix")
             step = 1 if before > after or (before == after and is_sign) else -1
             if results := at.get(position + step):
                 results.companions.setdefault(role, []).append(position)
@@ -202,9 +183,7 @@ def _attach_companions(layout: Layout, named: dict[int, tuple[str, Meaning]]) ->
 def _stand_in(layout: Layout) -> None:
     """Columns that serve for a missing date or station."""
     roles = layout.roles
-    if not layout.has_dates and (
-        role := next((role for role in ("day", "month", "time") if role in roles), None)
-    ):
+    if not layout.has_dates and (role := next((role for role in ("day", "month", "time") if role in roles), None)):
         roles["date"] = roles.pop(role)
     if "station" in roles or layout.source.station:
         return
@@ -221,9 +200,7 @@ def _with_rows_below(layout: Layout, sheet: Sheet) -> Layout:
     if layout.lists_stations:
         return layout
     date = (layout.roles.get("date") or layout.roles["year"])[0]
-    if parse_date(
-        layout.header[date].split(" ")[0]
-    ):  # columns were given by position, and there is no header
+    if parse_date(layout.header[date].split(" ")[0]):  # columns were given by position, and there is no header
         return replace(layout, header=[""] * len(layout.header), first_row=layout.first_row - 1)
     for row in sheet.head[layout.first_row :]:
         cells = [cell for cell, _ in zip_longest(row, layout.header, fillvalue="")]

@@ -52,9 +52,7 @@ class Ledger:
         """Quarantine those of the values, a mask or positions, that are still open."""
         if len(rows := self._close(which)):
             held = self.values.iloc[rows]
-            self.held.append(
-                held.assign(rule=rule, message=message if isinstance(message, str) else message(held))
-            )
+            self.held.append(held.assign(rule=rule, message=message if isinstance(message, str) else message(held)))
 
     def set_aside(self, which: np.ndarray, reason: str) -> None:
         if count := len(self._close(which)):

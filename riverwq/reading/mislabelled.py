@@ -18,9 +18,7 @@ def hold_mislabelled(ledger: Ledger, samples: np.ndarray) -> None:
     if not all(len(rows[code]) for code in ("ec", *MAJOR_IONS)):
         return
     values, stations = ledger.values["value"].to_numpy(), ledger.values["station_id"].cat.codes.to_numpy()
-    table = pd.DataFrame(
-        {code: pd.Series(values[at], samples[at]) for code, at in rows.items()}, samples[rows["ec"]]
-    )
+    table = pd.DataFrame({code: pd.Series(values[at], samples[at]) for code, at in rows.items()}, samples[rows["ec"]])
 
     def agrees(ions: pd.DataFrame, ec_scale: float = 1) -> pd.Series:
         with np.errstate(divide="ignore", invalid="ignore"):
@@ -36,16 +34,10 @@ def hold_mislabelled(ledger: Ledger, samples: np.ndarray) -> None:
         if agreeing.sum() >= as_labelled.sum() or counts[agreeing].max() >= 3:
             at = np.concatenate([rows[code] for code in codes])
             ledger.hold(
-                at[np.isin(stations[at], agreeing.index[agreeing])],
-                "likely_other_unit",
-                f"{message}; {_ADVICE}",
+                at[np.isin(stations[at], agreeing.index[agreeing])], "likely_other_unit", f"{message}; {_ADVICE}"
             )
 
     counts = table[list(MAJOR_IONS)].notna().all(axis=1).groupby(stations[rows["ec"]]).sum()
-    hold(
-        (*MAJOR_IONS, "k"),
-        agrees(as_if_milliequivalents(table)),
-        "the ions agree with the file's EC only as meq/L",
-    )
+    hold((*MAJOR_IONS, "k"), agrees(as_if_milliequivalents(table)), "the ions agree with the file's EC only as meq/L")
     for unit, scale in _EC_UNITS.items():
         hold(("ec",), agrees(table, scale), f"EC agrees with the file's ions only as {unit}")

@@ -34,9 +34,7 @@ _AS_BASIS = re.compile(
 )
 _CHOICE = re.compile(r"choice (\d+)")
 _CALCULATED = re.compile(r"(?<![^\W_])calc(?:ulated|d)?(?![^\W_])")
-_AT_TEMPERATURE = re.compile(
-    r"(?:\b(?:at|bei|a)\s*)?(?<![\d.])(2[05])(?!\d)\s*((?:°|deg\w*\.?|o)?\s*c(?![^\W_]))?"
-)
+_AT_TEMPERATURE = re.compile(r"(?:\b(?:at|bei|a)\s*)?(?<![\d.])(2[05])(?!\d)\s*((?:°|deg\w*\.?|o)?\s*c(?![^\W_]))?")
 _USGS_CODE = re.compile(r"(?<![^\W_])p?(\d{5})(?![^\W_])")
 _TRAILING_UNIT = re.compile(r"[\s,]+(\S+/\S+)$|[_,\s]+([cf])$")
 

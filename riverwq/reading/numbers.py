@@ -14,13 +14,9 @@ from schemas.sources import Source
 
 _EXPONENT = r"(?:[eE][-+]?\d{1,3})?"
 _DIGITS = rf"[-+]?(?:[.,]?\d[\d.,']*)(?: \d{{3}}[\d.,]*)*{_EXPONENT}"
-_DRESSED = re.compile(
-    rf"(?P<sign>[<>]=?|[≤≥=]|[eE](?=\s*\d))?\s*(?P<digits>{_DIGITS})\s*(?P<suffix>[^\d\s.,:/+-].*)?"
-)
+_DRESSED = re.compile(rf"(?P<sign>[<>]=?|[≤≥=]|[eE](?=\s*\d))?\s*(?P<digits>{_DIGITS})\s*(?P<suffix>[^\d\s.,:/+-].*)?")
 _LOOKS_LIKE_DATE = re.compile(r"\d{4}-\d\d-\d\d.*|\d\d?([./-])\d\d?\1\d\d(\d\d)?")
-_REMARKS = {
-    fold(word).replace(" ", ""): remark for remark, words in VOCABULARY["remarks"].items() for word in words
-}
+_REMARKS = {fold(word).replace(" ", ""): remark for remark, words in VOCABULARY["remarks"].items() for word in words}
 _MISSING = {fold(word) for word in VOCABULARY["missing"]}
 
 # At least this share of the telling cells must agree on a decimal mark.
@@ -64,9 +60,7 @@ class Numbers:
         return np.array([counts[point & ~comma].sum(), counts[comma & ~point].sum()])
 
     def values(self, decimal: str) -> np.ndarray:
-        first, second = (
-            (self.with_comma, self.with_point) if decimal == "," else (self.with_point, self.with_comma)
-        )
+        first, second = (self.with_comma, self.with_point) if decimal == "," else (self.with_point, self.with_comma)
         return np.where(np.isnan(first), second, first)[self.cells.codes]
 
     def by_row(self, part: Cells) -> Cells:
@@ -123,9 +117,7 @@ def _parse(digits: pa.Array, decimal: str, thousands: str) -> np.ndarray:
 def looks_like_date(text: str) -> bool:
     words = tokens(text)
     with_month = len(words) in (2, 3) and sum(word in MONTHS for word in words) == 1
-    return (with_month and sum(map(str.isdigit, words)) == len(words) - 1) or bool(
-        _LOOKS_LIKE_DATE.fullmatch(text)
-    )
+    return (with_month and sum(map(str.isdigit, words)) == len(words) - 1) or bool(_LOOKS_LIKE_DATE.fullmatch(text))
 
 
 def why_unreadable(text: str) -> str:

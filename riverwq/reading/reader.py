@@ -61,19 +61,12 @@ def read_file(data: bytes, source: Source) -> Reading:
         except FileRejectedError as error:
             cause = f"sheet {sheet.name!r}: {error}" if sheet.name else str(error)
             # Notes and unfilled forms may stand beside the results; results that would be lost may not.
-            if (
-                layout
-                and layout.results
-                and len(layout.lacks) < 2
-                and any(map(any, sheet.head[layout.first_row :]))
-            ):
+            if layout and layout.results and len(layout.lacks) < 2 and any(map(any, sheet.head[layout.first_row :])):
                 raise FileRejectedError(cause) from None
             passed_over.append(cause)
     if not readings:
         raise FileRejectedError(passed_over[0] if passed_over else "it is empty")
-    stations = (
-        pd.concat([reading.stations for reading in readings]).groupby("station_id", as_index=False).first()
-    )
+    stations = pd.concat([reading.stations for reading in readings]).groupby("station_id", as_index=False).first()
     return Reading(
         Ledger.join([reading.ledger for reading in readings if len(reading.ledger.values)]),
         stations,
@@ -103,8 +96,7 @@ def _why_no_table(layout: Layout | None) -> str:
         return "no row is a header that names the station, the date and parameters; name them in a source's `columns`"
     return (
         f"row {layout.first_row} looks like the header, but no column is known as {' or '.join(layout.lacks)}; "
-        "name it in a source's `columns`"
-        + (", or set its `station`" if "the station" in layout.lacks else "")
+        "name it in a source's `columns`" + (", or set its `station`" if "the station" in layout.lacks else "")
     )
 
 
@@ -170,8 +162,7 @@ def _understood(sheet: Sheet, layout: Layout, columns: list[Column]) -> list[Und
             if at not in read_as
         }
         counts = np.bincount(
-            column.label_codes[~column.numbers.missing[column.numbers.cells.codes]],
-            minlength=len(column.labels),
+            column.label_codes[~column.numbers.missing[column.numbers.cells.codes]], minlength=len(column.labels)
         )
         totals: dict[tuple[str, str], int] = {}
         for label, count in zip(column.labels, counts.tolist(), strict=True):

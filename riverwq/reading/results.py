@@ -40,15 +40,12 @@ class Column:
 
 def label_column(results: Results, rows: Rows, layout: Layout) -> Column:
     columns, count = rows.body.columns, len(rows.misshapen)
-    kept, unused = np.arange(count, dtype=np.int32), {}
+    kept = np.arange(count, dtype=np.int32)
+    unused: dict[str, int] = {}
     blank = Cells.repeating("", count)
-    names = [
-        rows.cells(layout.roles.get("code")) or blank,
-        *(columns[at] for at in layout.roles.get("parameter", [])),
-    ]
+    names = [rows.cells(layout.roles.get("code")) or blank, *(columns[at] for at in layout.roles.get("parameter", []))]
     unit, *beside = (
-        rows.cells(results.companions.get(role)) or blank
-        for role in ("unit", "limit_unit", "basis", "fraction")
+        rows.cells(results.companions.get(role)) or blank for role in ("unit", "limit_unit", "basis", "fraction")
     )
     declared = {key(name): spec for name, spec in layout.source.parameters.items()}
     if results.meaning is None:
@@ -68,9 +65,7 @@ def label_column(results: Results, rows: Rows, layout: Layout) -> Column:
     return Column(results, kept, labels, codes, numbers, unused)
 
 
-def _meaning(
-    unit: str, code: str, names: tuple[str, ...], declared: dict[str, str]
-) -> tuple[Meaning | None, bool]:
+def _meaning(unit: str, code: str, names: tuple[str, ...], declared: dict[str, str]) -> tuple[Meaning | None, bool]:
     """What a long table's row names, and whether the source has overruled its unit."""
     for name in filter(None, (code, *names)):
         if unit and key(unit).isalnum() and (spec := declared.get(key(name + unit))):
@@ -84,9 +79,7 @@ def _meaning(
 
 def _label(texts: tuple[str, ...], results: Results, layout: Layout, declared: dict[str, str]) -> Label:
     suffix, unit, limit_unit, basis, fraction, code, *names = texts
-    meaning, overruled = (
-        (results.meaning, False) if results.meaning else _meaning(unit, code, tuple(names), declared)
-    )
+    meaning, overruled = (results.meaning, False) if results.meaning else _meaning(unit, code, tuple(names), declared)
     written = suffix or unit or results.unit
     name = [layout.title(results.position)] if results.meaning else [*names, code, fraction]
     text = " ".join(filter(None, [*name, written and f"[{written}]", basis]))
@@ -98,9 +91,7 @@ def _label(texts: tuple[str, ...], results: Results, layout: Layout, declared: d
     return Label(text, own, np.nan if limit.fault or limit.set_aside else limit.scale)
 
 
-def read_column(
-    column: Column, rows: Rows, layout: Layout, sampled_at: np.ndarray, decimal: str, sheet: str
-) -> Ledger:
+def read_column(column: Column, rows: Rows, layout: Layout, sampled_at: np.ndarray, decimal: str, sheet: str) -> Ledger:
     numbers, kept = column.numbers, column.kept
     written = numbers.values(decimal)
     censoring, flag = _remarks(column, rows, layout)
@@ -109,10 +100,7 @@ def read_column(
     # Words in a row with no date are a footer, or a repeated header.
     is_value = readable | (~blank & ~np.isnat(sampled_at[kept]))
     if column.results.meaning is None:
-        is_value |= (
-            rows.misshapen[kept]
-            & (rows.cells(layout.roles.get("parameter")) or numbers.cells).map(bool)[kept]
-        )
+        is_value |= rows.misshapen[kept] & (rows.cells(layout.roles.get("parameter")) or numbers.cells).map(bool)[kept]
 
     at, codes = kept[is_value], column.label_codes[is_value]
     known = [label.conversion or Conversion("") for label in column.labels]
@@ -169,10 +157,7 @@ def _close_by_row(ledger: Ledger, rows: Rows, layout: Layout, at: np.ndarray) ->
     def undated(held: pd.DataFrame) -> list[str]:
         cells = [cells for cells in written_times(rows, layout) if cells]
         written = [" ".join(part.text(row) for part in cells).strip() for row in at[held.index]]
-        return [
-            f"{text!r} cannot be read as a date and time" if text else "the row has no date"
-            for text in written
-        ]
+        return [f"{text!r} cannot be read as a date and time" if text else "the row has no date" for text in written]
 
     ledger.hold(rows.misshapen[at], "shifted_row", shifted)
     for reason, left_out in rows.left_out.items():
@@ -185,9 +170,7 @@ def _close_by_row(ledger: Ledger, rows: Rows, layout: Layout, at: np.ndarray) ->
 def _remarks(column: Column, rows: Rows, layout: Layout) -> tuple[np.ndarray, np.ndarray]:
     """Codes of each row's censoring and flag, from its own cell or else from those beside it."""
     censoring, flag = np.full((2, len(column.kept)), -1, np.int8)
-    beside = [
-        rows.body.columns[at].take(column.kept) for at in column.results.companions.get("censoring", [])
-    ]
+    beside = [rows.body.columns[at].take(column.kept) for at in column.results.companions.get("censoring", [])]
     for cells in (*beside, column.numbers.by_row(column.numbers.remarks)):
         remarks = [remark_of(text, layout.source) for text in cells.texts]
         for codes, dtype in ((censoring, CENSORING), (flag, FLAG)):
@@ -197,9 +180,7 @@ def _remarks(column: Column, rows: Rows, layout: Layout) -> tuple[np.ndarray, np
 
 
 def _limits(column: Column, rows: Rows, layout: Layout, decimal: str) -> np.ndarray:
-    beside = [
-        rows.body.columns[at].take(column.kept) for at in column.results.companions.get("detection_limit", [])
-    ]
+    beside = [rows.body.columns[at].take(column.kept) for at in column.results.companions.get("detection_limit", [])]
     limits = np.full(len(column.kept), np.nan)
     for cells in (*beside, Cells.repeating(column.results.detection_limit, len(column.kept))):
         limits = np.where(np.isnan(limits), read_numbers(cells, layout.source).values(decimal), limits)
@@ -213,10 +194,7 @@ def _place(code: str) -> int:
 def _spelling(label: Label) -> int:
     """Equal for replicates, and different for one result that is given in two ways."""
     return (
-        zlib.crc32(
-            key(label.text.split("[")[0]).encode()
-            + repr(label.conversion and label.conversion.scale).encode()
-        )
+        zlib.crc32(key(label.text.split("[")[0]).encode() + repr(label.conversion and label.conversion.scale).encode())
         >> 1
     )
 

@@ -14,9 +14,7 @@ COMPANIONS = ("censoring", "detection_limit", "unit")  # in a wide table, each b
 
 # Header: its role, and its place among that role's headers.
 _HEADERS = {
-    key(header): (role, place)
-    for role, headers in VOCABULARY["roles"].items()
-    for place, header in enumerate(headers)
+    key(header): (role, place) for role, headers in VOCABULARY["roles"].items() for place, header in enumerate(headers)
 }
 
 

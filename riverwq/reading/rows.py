@@ -61,9 +61,7 @@ def _mark_overflow(body: Body, layout: Layout) -> None:
         return
     spilled = body.columns[last].map(lambda text: bool(re.match(r"[-<>.\s]*\d|NULL$", text)))
     if spilled.mean() < 0.5:
-        body.misshapen |= dict.fromkeys(
-            body.row_numbers[spilled].tolist(), "the row runs past the last header"
-        )
+        body.misshapen |= dict.fromkeys(body.row_numbers[spilled].tolist(), "the row runs past the last header")
 
 
 def _stations(body: Body, layout: Layout) -> pd.Categorical:
@@ -90,9 +88,7 @@ def _left_out(body: Body, layout: Layout) -> dict[str, np.ndarray]:
         for header, patterns in filters.items():
             positions = layout.positions_of(header)
             if not positions and name == "keep" and not layout.preset:
-                raise FileRejectedError(
-                    f"the source's `keep` names the column {header!r}, which it does not have"
-                )
+                raise FileRejectedError(f"the source's `keep` names the column {header!r}, which it does not have")
             for position in positions:
                 listed = _is_listed(body.columns[position], patterns)
                 reasons[f"{layout.title(position)} is not of a kind that is kept"] = (
@@ -113,11 +109,7 @@ def written_times(rows: Rows, layout: Layout) -> tuple[Cells, Cells | None]:
         known = pa.array(["" if is_missing(text, layout.source) else text for text in times.texts], "string")
         times = Cells(times.codes, known)
     if (dates := rows.cells(layout.roles.get("date"))) is None:
-        parts = [
-            rows.body.columns[layout.roles[role][0]]
-            for role in ("year", "month", "day")
-            if role in layout.roles
-        ]
+        parts = [rows.body.columns[layout.roles[role][0]] for role in ("year", "month", "day") if role in layout.roles]
         codes, distinct = combinations(parts)
         dates = Cells(codes, pa.array([_join_date(parts) for parts in distinct], "string"))
     return dates, times
@@ -145,18 +137,13 @@ def sample_times(rows: Rows, layout: Layout) -> np.ndarray:
 
 def _refuse_second_table(rows: Rows, layout: Layout, dates: Cells, header: str) -> None:
     """Files joined end to end repeat their header. That is harmless unless the columns change."""
-    if (
-        not header
-        or header not in dates.distinct.filter(pa.compute.starts_with(dates.distinct, header[0])).to_pylist()
-    ):
+    if not header or header not in dates.distinct.filter(pa.compute.starts_with(dates.distinct, header[0])).to_pylist():
         return
-    for row in np.flatnonzero(dates.map(header.__eq__)):
+    for row in np.flatnonzero(dates.map(header.__eq__)).tolist():
         for results in layout.results:
             if key(rows.body.columns[results.position].text(row)) != key(layout.header[results.position]):
                 number = rows.body.row_numbers[row]
-                raise FileRejectedError(
-                    f"row {number} starts a second table with other columns; deliver it apart"
-                )
+                raise FileRejectedError(f"row {number} starts a second table with other columns; deliver it apart")
 
 
 def plain_numbers(rows: Rows, layout: Layout, role: str) -> np.ndarray:
@@ -165,6 +152,4 @@ def plain_numbers(rows: Rows, layout: Layout, role: str) -> np.ndarray:
         return np.broadcast_to(np.nan, len(rows.misshapen))
     numbers = read_numbers(cells, layout.source)
     smaller = np.abs(numbers.with_comma) < np.abs(numbers.with_point)
-    return np.where(smaller | np.isnan(numbers.with_point), numbers.with_comma, numbers.with_point)[
-        cells.codes
-    ]
+    return np.where(smaller | np.isnan(numbers.with_point), numbers.with_comma, numbers.with_point)[cells.codes]

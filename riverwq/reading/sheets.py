@@ -92,9 +92,7 @@ class TextSheet:
         columns = {}
         for position in positions:
             chunks = table[str(position)].chunks if position < width else [pa.repeat("", table.num_rows)]
-            rest = pa.array(
-                [row[position] if position < len(row) else "" for row in ragged.values()], "string"
-            )
+            rest = pa.array([row[position] if position < len(row) else "" for row in ragged.values()], "string")
             columns[position] = Cells.of(pa.chunked_array([*chunks, rest]))
 
         trims = self._drops_empty_ends(first_row, width, ragged, max(positions))
@@ -116,9 +114,7 @@ class TextSheet:
         narrower = sum(len(row) == header_width - 1 for row in rows)
         return header_width - 1 if spare_in_header and narrower > len(rows) / 2 else header_width
 
-    def _drops_empty_ends(
-        self, first_row: int, width: int, ragged: dict[int, list[str]], last_read: int
-    ) -> bool:
+    def _drops_empty_ends(self, first_row: int, width: int, ragged: dict[int, list[str]], last_read: int) -> bool:
         """Whether short rows are the writer's habit, and not a lost cell that shifts the rest."""
         if any(len(row) == width and any(row) and not row[-1] for row in self.head[first_row:]):
             return False
@@ -140,9 +136,7 @@ class TextSheet:
                 pa.BufferReader(text if text.size else b"\n"),
                 # Rows are numbered only on one thread.
                 pyarrow.csv.ReadOptions(
-                    column_names=list(map(str, range(width))),
-                    use_threads=False,
-                    block_size=4 * MAX_LINE_BYTES,
+                    column_names=list(map(str, range(width))), use_threads=False, block_size=4 * MAX_LINE_BYTES
                 ),
                 pyarrow.csv.ParseOptions(
                     delimiter=self._delimiter,
@@ -167,16 +161,12 @@ class TextSheet:
             return
         stream = io.BytesIO(self._utf8)
         stream.seek(start)
-        reader = csv.reader(
-            io.TextIOWrapper(stream, "utf-8", newline=""), delimiter=self._delimiter, strict=True
-        )
+        reader = csv.reader(io.TextIOWrapper(stream, "utf-8", newline=""), delimiter=self._delimiter, strict=True)
         whole: deque[int] = deque([0], maxlen=1)
         try:
             whole.extend(number for number, _ in enumerate(reader, 1))
         except csv.Error:
-            raise FileRejectedError(
-                f"row {first_row + whole[0] + 1} has a quote that is not closed"
-            ) from None
+            raise FileRejectedError(f"row {first_row + whole[0] + 1} has a quote that is not closed") from None
 
 
 def _fits(row: list[str], width: int, header_width: int, may_be_short: bool) -> bool:

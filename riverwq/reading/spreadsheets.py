@@ -22,9 +22,7 @@ def workbook_sheets(data: bytes, only: str | None, member: str) -> Iterator[Grid
         workbook = CalamineWorkbook.from_filelike(io.BytesIO(data))
         names = [sheet.name for sheet in workbook.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
         if only is not None and only not in names:
-            raise FileRejectedError(
-                f"the source's `sheet` is {only!r}, and its sheets are {', '.join(names)}"
-            )
+            raise FileRejectedError(f"the source's `sheet` is {only!r}, and its sheets are {', '.join(names)}")
         for name in names if only is None else [only]:
             if rows := _rows(workbook.get_sheet_by_name(name)):
                 columns = [pa.array(column, pa.string()) for column in zip(*rows, strict=True)]

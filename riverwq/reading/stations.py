@@ -17,9 +17,7 @@ def read_stations(rows: Rows, layout: Layout, trusted: np.ndarray) -> pd.DataFra
     trusted = trusted & ~rows.misshapen & (rows.stations.codes >= 0)
     first = pd.Series(rows.stations.codes)[trusted].drop_duplicates().index.to_numpy()
     if layout.lists_stations and len(first) < trusted.sum() / 2:
-        raise FileRejectedError(
-            "it repeats its stations like a table of results, but no column is known as the date"
-        )
+        raise FileRejectedError("it repeats its stations like a table of results, but no column is known as the date")
     stations = pd.DataFrame({"station_id": rows.stations.take(first).astype("str")})
     for role in ("name", "river"):
         cells = rows.cells(layout.roles.get(role))

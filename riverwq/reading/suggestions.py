@@ -26,9 +26,7 @@ _SETTINGS = {
 
 def suggest_block(data: bytes, source: Source, name: str, rejection: str | None) -> str | None:
     """Lines that are commented out are guesses to confirm."""
-    lines = [
-        line for setting, line in _SETTINGS.items() if re.search(f"source's `?{setting}", rejection or "")
-    ]
+    lines = [line for setting, line in _SETTINGS.items() if re.search(f"source's `?{setting}", rejection or "")]
     try:
         sheet, layout = choose_cut(next(tables_in(data, source)), source)
     except (FileRejectedError, StopIteration):
@@ -36,16 +34,14 @@ def suggest_block(data: bytes, source: Source, name: str, rejection: str | None)
     if layout and layout.preset and not rejection:
         return None
     full = max(sum(map(bool, row)) for row in sheet.head)
-    header_row = next(
-        number for number, row in enumerate(sheet.head, 1) if sum(map(bool, row)) > full / 2 or not full
-    )
+    header_row = next(number for number, row in enumerate(sheet.head, 1) if sum(map(bool, row)) > full / 2 or not full)
     layout = layout or Layout(sheet.head[header_row - 1], header_row, source, None, {}, [])
     rows = [row for row in sheet.head[layout.first_row :] if any(row)]
     columns = [[row[at] for row in rows if at < len(row) and row[at]] for at in range(len(layout.header))]
 
     roles = _guess_roles(layout, columns) if layout.lacks else {}
     named = roles.get(
-        "parameter", (layout.roles.get("parameter") or [None])[0] if "value" in layout.roles | roles else None
+        "parameter", next(iter(layout.roles.get("parameter", [])), None) if "value" in layout.roles | roles else None
     )
     tables = {"columns": [_line(layout.header[at] or str(at + 1), role) for role, at in roles.items()]}
     if named is None:
@@ -55,9 +51,7 @@ def suggest_block(data: bytes, source: Source, name: str, rejection: str | None)
         tables["parameters"] = list(_guess_parameters(dict.fromkeys(columns[named]), source, every=False))
     for table, entries in tables.items():
         lines += [f"[sources.{name}.{table}]", *entries[:_MOST_LINES]] if entries else []
-    is_worth_showing = rejection or any(
-        not line.endswith('= ""') for entries in tables.values() for line in entries
-    )
+    is_worth_showing = rejection or any(not line.endswith('= ""') for entries in tables.values() for line in entries)
     return "\n".join([f"[sources.{name}]", *lines]) if lines and is_worth_showing else None
 
 
@@ -77,22 +71,14 @@ def _is_date(cell: str) -> bool:
 
 def _guess_roles(layout: Layout, columns: list[list[str]]) -> dict[str, int]:
     """From what the cells look like."""
-    taken = {results.position for results in layout.results} | {
-        at for ats in layout.roles.values() for at in ats
-    }
+    taken = {results.position for results in layout.results} | {at for ats in layout.roles.values() for at in ats}
     is_long = not layout.results and any(_share(cells, understand) > 0.1 for cells in columns)
     tests: dict[str, tuple[bool, Callable[[list[str]], bool]]] = {
         "date": (not layout.has_dates, lambda cells: _share(cells, _is_date) > 0.8),
         "parameter": (is_long, lambda cells: _share(cells, understand) > 0.1),
         "unit": (is_long, lambda cells: _share(cells, lambda cell: understand_unit(cell).unit) > 0.5),
-        "station": (
-            "the station" in layout.lacks,
-            lambda cells: bool(cells) and _share(cells, _is_date) < 0.2,
-        ),
-        "value": (
-            is_long,
-            lambda cells: _share(cells, _NUMBER.fullmatch) > 0.8 and not all(map(str.isdigit, cells)),
-        ),
+        "station": ("the station" in layout.lacks, lambda cells: bool(cells) and _share(cells, _is_date) < 0.2),
+        "value": (is_long, lambda cells: _share(cells, _NUMBER.fullmatch) > 0.8 and not all(map(str.isdigit, cells))),
     }
     guessed = {}
     for role, (is_wanted, fits) in tests.items():
@@ -127,9 +113,7 @@ def _guess_parameters(names: dict[str, None], source: Source, every: bool) -> It
             continue
         bare = BRACKETS.sub("", name)
         likes = [
-            difflib.get_close_matches(word, NAMES, 1, _LIKENESS)
-            for word in (key(bare), *tokens(bare))
-            if len(word) > 2
+            difflib.get_close_matches(word, NAMES, 1, _LIKENESS) for word in (key(bare), *tokens(bare)) if len(word) > 2
         ]
         code = next((NAMES[like[0]] for like in likes if like), "")
         units = [unit for unit in BRACKETS.findall(name) if understand_unit(unit).unit]

@@ -22,11 +22,7 @@ _PREFIXES = {
     "": 1.0, "k": 1e3, "d": 0.1, "deci": 0.1, "m": 1e-3, "milli": 1e-3, "м": 1e-3,
     "u": 1e-6, "micro": 1e-6, "мк": 1e-6, "n": 1e-9,
 }  # fmt: skip
-_AMOUNTS = {
-    "mass": r"grams?|g|г",
-    "moles": r"mol|моль",
-    "equivalents": r"equivalents?|eq|val|г-?[еэ]кв",
-}
+_AMOUNTS = {"mass": r"grams?|g|г", "moles": r"mol|моль", "equivalents": r"equivalents?|eq|val|г-?[еэ]кв"}
 _LITRES = {"m3": 1e3, "ml": 1e-3}
 _PREFIX = f"(?P<prefix>{'|'.join(_PREFIXES)})"
 _PER = r"[\s_.·*]*(?:/|per)?[\s_]*"
@@ -45,9 +41,7 @@ _CONCENTRATIONS = {
     )
     for kind, amount in _AMOUNTS.items()
 }
-_CONDUCTANCE = _word(
-    rf"{_PREFIX}(?:siemens|sie|s|mhos?|см){_PER}(?P<length>centimet(?:er|re)|cm|m|см|м){_INVERSE}"
-)
+_CONDUCTANCE = _word(rf"{_PREFIX}(?:siemens|sie|s|mhos?|см){_PER}(?P<length>centimet(?:er|re)|cm|m|см|м){_INVERSE}")
 _SECOND = rf"{_PER}(?:second|sec|s|с){_INVERSE}"
 _FAHRENHEIT = Unit("temperature", 5 / 9, -160 / 9)
 _NAMED = {

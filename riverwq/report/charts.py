@@ -12,9 +12,7 @@ from riverwq.samples import month_number
 
 
 def _scale(low: float, high: float, start: float, end: float) -> Callable[[Any], np.ndarray]:
-    return lambda values: np.round(
-        start + (np.asarray(values, float) - low) / ((high - low) or 1) * (end - start), 1
-    )
+    return lambda values: np.round(start + (np.asarray(values, float) - low) / ((high - low) or 1) * (end - start), 1)
 
 
 def _points(xs: np.ndarray, ys: np.ndarray) -> str:
@@ -37,7 +35,7 @@ class RiverChart:
     stations: list[tuple[float, float, str]]
     y_ticks: list[tuple[float, str]]
     x_ticks: list[tuple[float, str]]
-    jumps: list[tuple[float, float, float, float, str]]
+    jumps: list[tuple[Any, ...]]  # x1, y1, x2, y2 and a label
 
 
 def river_chart(title: str, profile: pd.DataFrame, quantity: str, notable: pd.DataFrame) -> RiverChart:
@@ -46,10 +44,7 @@ def river_chart(title: str, profile: pd.DataFrame, quantity: str, notable: pd.Da
     x, y = _scale(km.max(), km.min(), 50, 348), _scale(0, y_ticks[-1], 156, 16)
     xs, ys = x(rows["river_km"]), y(rows[quantity])
     at = dict(zip(rows["station_id"], zip(xs, ys, strict=True), strict=True))
-    labels = [
-        f"{row.station_id}, km {row.river_km:g}: {number(getattr(row, quantity))}"
-        for row in rows.itertuples()
-    ]
+    labels = [f"{row.station_id}, km {row.river_km:g}: {number(getattr(row, quantity))}" for row in rows.itertuples()]
     # Only the sharpest change is labelled, so that labels never collide.
     jumps = notable[notable["parameter"] == quantity].sort_values("ratio", ascending=quantity == "o2").head(1)
     return RiverChart(
@@ -59,11 +54,7 @@ def river_chart(title: str, profile: pd.DataFrame, quantity: str, notable: pd.Da
         [(float(y(tick)), number(tick)) for tick in y_ticks],
         [(float(x(tick)), number(tick)) for tick in _ticks(km.max()) if km.min() - 1 <= tick <= km.max()],
         [
-            (
-                *at[row.upstream_station_id],
-                *at[row.station_id],
-                f"{row.upstream_station_id} → {row.station_id}",
-            )
+            (*at[row.upstream_station_id], *at[row.station_id], f"{row.upstream_station_id} → {row.station_id}")
             for row in jumps.itertuples()
         ],
     )

@@ -22,9 +22,7 @@ class Listing:
     about: str = ""
 
 
-def listing(
-    title: str, frame: pd.DataFrame, columns: dict[str, Callable[[Any], Any]], about: str = ""
-) -> Listing:
+def listing(title: str, frame: pd.DataFrame, columns: dict[str, Callable[[Any], Any]], about: str = "") -> Listing:
     cells = [[cell(row) for cell in columns.values()] for row in frame.head(MOST_ROWS).itertuples()]
     rows = [["" if pd.isna(cell) else str(cell) for cell in row] for row in cells]
     return Listing(title, total(frame), list(columns), rows, about)

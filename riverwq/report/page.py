@@ -113,9 +113,7 @@ def _forecasts(digest: Digest) -> Iterator[dict[str, Any]]:
         for station, at in list(rows.groupby("station_id", sort=False).indices.items())[:MOST_STATIONS]:
             before = past.get((target, station), np.empty(0, int))
             ahead = rows.iloc[at]
-            stations.append(
-                (list(ahead.itertuples(index=False)), sparkline(months[before], values[before], ahead))
-            )
+            stations.append((list(ahead.itertuples(index=False)), sparkline(months[before], values[before], ahead)))
         yield {"target": target, "stations": stations, "total": rows["station_id"].nunique()}
 
 

@@ -29,9 +29,7 @@ def summary(digest: Digest, has_news: bool) -> list[str]:
         lines[-1] += ": no sample has every parameter of its profile (see [wqi] in riverwq.toml)"
     if found := [f"{item.title.lower()} {item.total:,}" for item in attention(digest).values() if item.total]:
         lines.append(f"Attention   {', '.join(found)}")
-    return lines + [
-        f"{'' if place else 'Champions':<12}{line}" for place, line in enumerate(_champions(digest))
-    ]
+    return lines + [f"{'' if place else 'Champions':<12}{line}" for place, line in enumerate(_champions(digest))]
 
 
 def _champions(digest: Digest) -> list[str]:
@@ -51,9 +49,7 @@ def artifacts(digest: Digest, has_news: bool, promotions: list[str]) -> dict[str
     """Markdown, by artifact key."""
     found = attention(digest)
     news = [found[name] for name in ("exceedances", "worsening", "restated")] if has_news else []
-    champions = Listing(
-        "New champions", len(promotions), ["Champion"], [[promotion] for promotion in promotions]
-    )
+    champions = Listing("New champions", len(promotions), ["Champion"], [[promotion] for promotion in promotions])
     return {
         "data-quality": _markdown(
             "Data quality", [deliveries(digest), found["held"], found["checks"], found["silent"]]
@@ -75,9 +71,7 @@ def _markdown(title: str, listings: Iterable[Listing]) -> str:
 
 def _escaped(text: str) -> str:
     """Every mark as a character reference, so that it is neither Markdown nor HTML."""
-    return _MARKUP.sub(
-        lambda mark: mark[0] if mark[0] in ",;'%-/()" else f"&#{ord(mark[0])};", " ".join(text.split())
-    )
+    return _MARKUP.sub(lambda mark: mark[0] if mark[0] in ",;'%-/()" else f"&#{ord(mark[0])};", " ".join(text.split()))
 
 
 def station_notices(digest: Digest, has_news: bool, already_silent: Iterable[str]) -> list[str]:

@@ -20,12 +20,7 @@ from schemas.settings import Settings
 
 
 def replay(
-    target: Target,
-    samples: pd.DataFrame,
-    settings: Settings,
-    first: date,
-    last: date,
-    run: TrialRunner = one_by_one,
+    target: Target, samples: pd.DataFrame, settings: Settings, first: date, last: date, run: TrialRunner = one_by_one
 ) -> Iterator[tuple[date, pd.DataFrame]]:
     """Each month's answers, from the samples taken up to its end alone."""
     training: Training | None = None
@@ -51,9 +46,7 @@ def replay(
         live = pd.concat([live, answers[answers["split"] == "live"]])
         yield (
             start.date(),
-            answers.assign(
-                model=training.choice.trial.recipe.model, replayed_month=np.datetime64(start, "us")
-            ),
+            answers.assign(model=training.choice.trial.recipe.model, replayed_month=np.datetime64(start, "us")),
         )
 
 

@@ -72,13 +72,9 @@ def _ec_models() -> dict[str, Candidate]:
         for name, (learner, grid) in learners.items():
             # A committee of deterministic trees would be one tree.
             member = partial(learner, max_features=0.5) if prefix + name == "RC-M5P" else learner
-            grid = {
-                f"estimator__{key}" if prefix else key: values for key, values in grid.items()
-            } | hybrid_grid
+            grid = {f"estimator__{key}" if prefix else key: values for key, values in grid.items()} | hybrid_grid
             is_costly = bool(prefix) and name == "RF"
-            models[prefix + name] = Candidate(
-                "paper", partial(make, hybrid, member), grid, is_costly, inputs_like=name
-            )
+            models[prefix + name] = Candidate("paper", partial(make, hybrid, member), grid, is_costly, inputs_like=name)
     return models
 
 
@@ -90,9 +86,7 @@ EC_OTHERS = {
         "extended", lambda: OnParameters(IonChemistryRegressor()), {"alpha": [3.0, 30.0, 100.0]}
     ),
     "XGBoost": Candidate(
-        "extended",
-        _scaled(_xgboost, False, n_estimators=200, learning_rate=0.08, max_depth=3),
-        {"max_depth": [2, 5]},
+        "extended", _scaled(_xgboost, False, n_estimators=200, learning_rate=0.08, max_depth=3), {"max_depth": [2, 5]}
     ),
     "station median": Candidate("baseline", lambda: GroupMedian("station_id")),
     "k × TDS": Candidate("baseline", TdsFactor),

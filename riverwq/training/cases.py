@@ -36,9 +36,7 @@ def ec_cases(samples: pd.DataFrame, _: WqiSettings) -> pd.DataFrame:
     rows = samples[samples["tds"].notna() | (2 * present.sum(axis=1) >= samples["source"].map(measured))]
     situation = np.where(rows[list(MAJOR_IONS)].notna().all(axis=1), "all major ions", "some ions missing")
     inputs = {code: rows[code] for code in EC_COLUMNS}
-    return as_cases(
-        rows, y=rows["ec"], situation=situation, is_doubtful=is_far_from_chemistry(rows), **inputs
-    )
+    return as_cases(rows, y=rows["ec"], situation=situation, is_doubtful=is_far_from_chemistry(rows), **inputs)
 
 
 def ec_inputs(cases: pd.DataFrame) -> tuple[str, ...]:

@@ -51,9 +51,7 @@ class Champion:
     def from_bytes(cls, data: bytes) -> "Champion":
         needed = skops.io.get_untrusted_types(data=data)
         if foreign := [name for name in needed if name not in _TRUSTED and not name.startswith(_OUR_MODULES)]:
-            raise StoreError(
-                f"a stored model holds {', '.join(foreign)}, which is not loaded; run `riverwq retrain`"
-            )
+            raise StoreError(f"a stored model holds {', '.join(foreign)}, which is not loaded; run `riverwq retrain`")
         return skops.io.loads(data, trusted=needed)
 
 
@@ -61,20 +59,14 @@ def questions_of(target: Target, samples: pd.DataFrame, settings: WqiSettings) -
     """What the target is asked now. A sample whose inputs change is a new question; a forecast never is."""
     questions = target.questions(samples, settings)
     if target.is_forecast:
-        return questions.assign(
-            inputs_hash=0, issued_month=questions.get("issued_month", questions["sampled_at"])
-        )
+        return questions.assign(inputs_hash=0, issued_month=questions.get("issued_month", questions["sampled_at"]))
     own = [name for name in questions if name in CODES or (name.startswith("x_") and name.endswith("_value"))]
     hashes = pd.util.hash_pandas_object(questions[[*own, "known"]].round(6), index=False)
-    return questions.assign(
-        inputs_hash=hashes.to_numpy().view(np.int64), issued_month=np.datetime64("NaT", "us")
-    )
+    return questions.assign(inputs_hash=hashes.to_numpy().view(np.int64), issued_month=np.datetime64("NaT", "us"))
 
 
 def unanswered(questions: pd.DataFrame, issued: pd.DataFrame) -> np.ndarray:
     if issued.empty:
         return np.ones(len(questions), bool)
-    asked, answered = (
-        pd.util.hash_pandas_object(frame[QUESTION], index=False) for frame in (questions, issued)
-    )
+    asked, answered = (pd.util.hash_pandas_object(frame[QUESTION], index=False) for frame in (questions, issued))
     return ~asked.isin(answered).to_numpy()

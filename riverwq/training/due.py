@@ -19,9 +19,7 @@ LEAST_LIVE_OBSERVATIONS = 10
 def library_versions() -> str:
     """A stored model is loaded only under the versions that fitted it."""
     versions = {name: version(name) for name in ("riverwq", "scikit-learn", "numpy", "skops")}
-    return ", ".join(
-        f"{name} {number}" for name, number in (versions | {"xgboost": xgboost.__version__}).items()
-    )
+    return ", ".join(f"{name} {number}" for name, number in (versions | {"xgboost": xgboost.__version__}).items())
 
 
 @dataclass(frozen=True)
@@ -38,20 +36,14 @@ class Conditions:
     def now(cls, target: Target, samples: pd.DataFrame, settings: Settings, month: date) -> "Conditions":
         count = int(samples[target.quantity].notna().sum())
         return cls(
-            month,
-            count,
-            fingerprint(settings.training.method),
-            target.definition(settings.wqi),
-            library_versions(),
+            month, count, fingerprint(settings.training.method), target.definition(settings.wqi), library_versions()
         )
 
     def can_serve(self, record: dict[str, Any]) -> bool:
         return (record["libraries"], record["definition"]) == (self.libraries, self.definition)
 
 
-def why_due(
-    now: Conditions, last: dict[str, Any] | None, live: pd.DataFrame, settings: Settings
-) -> str | None:
+def why_due(now: Conditions, last: dict[str, Any] | None, live: pd.DataFrame, settings: Settings) -> str | None:
     """`last` is the target's latest row of `trainings`, and `live` the champion's predictions since, with what was observed."""
     training = settings.training
     if last is None:

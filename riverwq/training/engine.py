@@ -44,9 +44,7 @@ class Training:
             questions = questions.drop(cases.index[asked])
         rest = self.champion.answer(questions)
         is_seen = rest.index.isin(self.seen)
-        return pd.concat(
-            [*answers, rest.assign(split=np.where(is_seen, "fitted", "unseen"), out_of_sample=~is_seen)]
-        )
+        return pd.concat([*answers, rest.assign(split=np.where(is_seen, "fitted", "unseen"), out_of_sample=~is_seen)])
 
 
 def train(
@@ -80,9 +78,7 @@ def train(
 def _try_candidates(problem: Problem, run: TrialRunner) -> dict[str, Trial]:
     """The base learners try every input combination, and their hybrids take the one that they chose."""
     candidates = {
-        name: one
-        for name, one in TARGETS[problem.target].candidates.items()
-        if name not in problem.settings.skip
+        name: one for name, one in TARGETS[problem.target].candidates.items() if name not in problem.settings.skip
     }
     combinations = range(1, max(len(set(inputs) & set(EC_INPUTS)) for inputs in problem.inputs.values()) + 1)
     first = {

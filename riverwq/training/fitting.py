@@ -72,9 +72,7 @@ def fit(problem: Problem, recipe: Recipe, rows: np.ndarray) -> tuple[Fitted, pd.
     cases = cases[~cases["is_doubtful"]]
     estimators, seen = [], cases.index[:0]
     for inputs in dict.fromkeys(problem.inputs.values()):
-        group = cases[cases["source"].isin(sources_with(problem.inputs, inputs))].tail(
-            row_cap(problem, recipe.model)
-        )
+        group = cases[cases["source"].isin(sources_with(problem.inputs, inputs))].tail(row_cap(problem, recipe.model))
         estimator = candidate.build(problem.settings.seed, recipe.parameters, recipe.n_inputs)
         estimators.append((inputs, estimator.fit(group[[*inputs, *_CONTEXT]], group["y"].to_numpy())))
         seen = seen.append(group.index)

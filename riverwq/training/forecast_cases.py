@@ -46,10 +46,7 @@ class _Series:
         """The station's median up to row `last`, within one quarter of the year if that is given."""
         groups = self.station if season is None else self.station * 4 + self.month % 12 // 3
         medians = pd.Series(self.y).groupby(groups).expanding().median()
-        keys = (
-            medians.index.get_level_values(0).to_numpy() * len(self.y)
-            + medians.index.get_level_values(1).to_numpy()
-        )
+        keys = medians.index.get_level_values(0).to_numpy() * len(self.y) + medians.index.get_level_values(1).to_numpy()
         wanted = self.station[last] if season is None else self.station[last] * 4 + season
         found = np.searchsorted(keys, wanted * len(self.y) + last, side="right") - 1
         return np.where(keys[found] // len(self.y) == wanted, medians.to_numpy()[found], np.nan)
@@ -75,9 +72,7 @@ def forecast_questions(samples: pd.DataFrame, quantity: str) -> pd.DataFrame:
     return _cases(series, last, origin, origin + np.resize(HORIZONS, len(last)), np.full(len(last), np.nan))
 
 
-def _cases(
-    series: _Series, last: np.ndarray, origin: np.ndarray, month: np.ndarray, y: np.ndarray
-) -> pd.DataFrame:
+def _cases(series: _Series, last: np.ndarray, origin: np.ndarray, month: np.ndarray, y: np.ndarray) -> pd.DataFrame:
     if not len(last):
         return as_cases(series.means.iloc[:0].assign(sampled_at=month_start(month)), y=y)
     active = origin - series.month[last] <= ACTIVE_WITHIN * series.usual_interval[last]
@@ -106,9 +101,7 @@ def _cases(
     )
 
 
-def _features(
-    series: _Series, last: np.ndarray, origin: np.ndarray, month: np.ndarray
-) -> dict[str, np.ndarray]:
+def _features(series: _Series, last: np.ndarray, origin: np.ndarray, month: np.ndarray) -> dict[str, np.ndarray]:
     station, logs = series.station, series.logs
     anomaly = np.clip(logs - so_far(logs, station, 0.15), -_CLIP, _CLIP)
 
@@ -117,9 +110,7 @@ def _features(
     amplitudes = 2 * so_far(anomaly[:, None] * waves, station, 0.02, shrink=6, inclusive=True)
     own_season = (amplitudes * waves).sum(axis=1)
     adjusted = logs - own_season
-    levels = {
-        name: so_far(adjusted, station, alpha, inclusive=True)[last] for name, alpha in SMOOTHINGS.items()
-    }
+    levels = {name: so_far(adjusted, station, alpha, inclusive=True)[last] for name, alpha in SMOOTHINGS.items()}
     level = levels.pop("medium")
 
     # What all stations of the source did lately, and do in this calendar month.
@@ -128,9 +119,7 @@ def _features(
     network = network_means(anomaly, series.source, series.month - first, span)
     network_season = earlier_years(network)
     source, since = series.source[last], month - series.month[last]
-    volatility = (so_far(np.abs(anomaly - own_season) - 0.2, station, 0.08, shrink=1, inclusive=True) + 0.2)[
-        last
-    ]
+    volatility = (so_far(np.abs(anomaly - own_season) - 0.2, station, 0.08, shrink=1, inclusive=True) + 0.2)[last]
     previous = np.where(series.is_first[last], last, last - 1)
     return {
         "level": np.maximum(np.exp(level) - LOG_SHIFT, 0),

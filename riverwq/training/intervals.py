@@ -36,9 +36,7 @@ class Calibration:
     @classmethod
     def of(cls, cases: pd.DataFrame, predicted: np.ndarray) -> "Calibration":
         errors = _errors(cases, cases["y"].to_numpy(), predicted)
-        groups = {
-            _key(*group): rows for group, rows in cases.groupby(["source", "situation"]).indices.items()
-        }
+        groups = {_key(*group): rows for group, rows in cases.groupby(["source", "situation"]).indices.items()}
         groups |= {_key(situation=name): rows for name, rows in cases.groupby("situation").indices.items()}
         enough = {key: np.sort(errors[rows]) for key, rows in groups.items() if len(rows) >= _LEAST_ERRORS}
         return cls(enough | {_key(): np.sort(errors)})

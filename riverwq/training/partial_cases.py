@@ -33,10 +33,7 @@ def _real_gaps(rows: pd.DataFrame, missing: pd.DataFrame) -> tuple[np.ndarray, n
     """Samples that lack results which their source does measure. A held value may mean a shifted row."""
     measured = (~missing).groupby(rows["source"]).agg(is_measured).all(axis=1)
     wanted = (
-        missing.any(axis=1)
-        & ~missing.all(axis=1)
-        & ~rows["is_held"]
-        & rows["source"].isin(measured.index[measured])
+        missing.any(axis=1) & ~missing.all(axis=1) & ~rows["is_held"] & rows["source"].isin(measured.index[measured])
     )
     return np.flatnonzero(wanted), missing.to_numpy()[wanted]
 
@@ -64,9 +61,7 @@ def _over_profiles(samples: pd.DataFrame, settings: WqiSettings, gaps: Gaps) -> 
     return pd.concat(frames, ignore_index=True) if frames else as_cases(samples.iloc[:0], y=np.nan)
 
 
-def _cases(
-    rows: pd.DataFrame, profile: Profile, codes: list[str], at: np.ndarray, hidden: np.ndarray
-) -> pd.DataFrame:
+def _cases(rows: pd.DataFrame, profile: Profile, codes: list[str], at: np.ndarray, hidden: np.ndarray) -> pd.DataFrame:
     indices = sub_indices(rows, profile).to_numpy()
     logs, station = np.log(indices + _SHIFT), pd.factorize(rows["station_id"])[0]
     known = np.where(hidden, 0, indices[at]).sum(axis=1)
@@ -94,8 +89,7 @@ def _cases(
     season, lately = _network(anomalies, pd.factorize(rows["source"])[0], months, at)
     waves = season_waves(months)
     own_season = sum(
-        2 * so_far(anomalies * wave[:, None], station, 0.02, shrink=6)[at] * wave[at, None]
-        for wave in waves.T[:2]
+        2 * so_far(anomalies * wave[:, None], station, 0.02, shrink=6)[at] * wave[at, None] for wave in waves.T[:2]
     )
     volatility = of_hidden(so_far(np.abs(anomalies) - 0.4, station, 0.1, shrink=1)[at] + 0.4)
     is_pending = (hidden == (np.array(list(profile)) == "bod5")).all(axis=1)

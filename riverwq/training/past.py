@@ -6,9 +6,7 @@ from riverwq.models.growing import compiled
 
 
 @compiled
-def smoothed(
-    values: np.ndarray, groups: np.ndarray, alpha: float, prior_weight: float, inclusive: bool
-) -> np.ndarray:
+def smoothed(values: np.ndarray, groups: np.ndarray, alpha: float, prior_weight: float, inclusive: bool) -> np.ndarray:
     """For each row and column, the exponentially weighted mean of the group's values so far.
 
     An alpha of 1 gives the last value and 0 the plain mean. A prior weight shrinks it towards zero.
@@ -34,9 +32,7 @@ def so_far(
     values: np.ndarray, groups: np.ndarray, alpha: float, *, shrink: float = 0.0, inclusive: bool = False
 ) -> np.ndarray:
     columns = np.require(values.reshape(len(values), -1), np.float64, ["C", "W"])
-    return smoothed(columns, np.array(groups, np.int64), float(alpha), float(shrink), inclusive).reshape(
-        values.shape
-    )
+    return smoothed(columns, np.array(groups, np.int64), float(alpha), float(shrink), inclusive).reshape(values.shape)
 
 
 def season_waves(months: np.ndarray) -> np.ndarray:
@@ -50,9 +46,7 @@ def network_means(anomalies: np.ndarray, sources: np.ndarray, months: np.ndarray
     present = ~np.isnan(anomalies)
     cells, size = (sources * span + months)[present], (sources.max(initial=0) + 1) * span
     counts = np.bincount(cells, minlength=size)
-    return np.where(counts > 0, np.bincount(cells, anomalies[present], size) / (counts + 1), np.nan).reshape(
-        -1, span
-    )
+    return np.where(counts > 0, np.bincount(cells, anomalies[present], size) / (counts + 1), np.nan).reshape(-1, span)
 
 
 def earlier_years(means: np.ndarray) -> np.ndarray:

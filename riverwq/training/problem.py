@@ -95,9 +95,7 @@ def _cuts(cases: pd.DataFrame, settings: TrainingSettings) -> list[Cut]:
         block[rows] = np.searchsorted(starts, days[rows], side="right") - 1
         for number, start in enumerate(starts):
             fit[number, rows] = days[rows] < asked[rows[block[rows] == number]].min(initial=start)
-    return [
-        Cut(np.flatnonzero(fit[number]), np.flatnonzero(block == number)) for number in range(len(shares))
-    ]
+    return [Cut(np.flatnonzero(fit[number]), np.flatnonzero(block == number)) for number in range(len(shares))]
 
 
 def _is_enough(cases: pd.DataFrame, settings: TrainingSettings) -> bool:

@@ -28,9 +28,7 @@ def with_observed(issued: pd.DataFrame, target: Target, samples: pd.DataFrame) -
 
 def is_far_outside(scored: pd.DataFrame) -> pd.Series:
     gap = scored["observed"] - scored["predicted"]
-    reach = (scored["upper_90"] - scored["predicted"]).where(
-        gap > 0, scored["predicted"] - scored["lower_90"]
-    )
+    reach = (scored["upper_90"] - scored["predicted"]).where(gap > 0, scored["predicted"] - scored["lower_90"])
     return gap.abs() > np.maximum(_FAR * reach, _LEAST_FAR * scored["predicted"])
 
 

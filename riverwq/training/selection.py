@@ -32,16 +32,10 @@ def choose(problem: Problem, ranked: list[Trial], incumbent: Trial | None) -> Ch
         return is_model and (baseline is None or _is_surely_positive(errors(baseline) - errors(trial), cases))
 
     if model := next(filter(beats_baseline, ranked), None):
-        over = (
-            f" that beats the best baseline, {baseline.recipe.model}, by over one standard error"
-            if baseline
-            else ""
-        )
+        over = f" that beats the best baseline, {baseline.recipe.model}, by over one standard error" if baseline else ""
         challenger = Choice(model, f"the highest-ranked model{over}")
     else:
-        challenger = Choice(
-            baseline or ranked[0], "the best baseline: no model beats it by over one standard error"
-        )
+        challenger = Choice(baseline or ranked[0], "the best baseline: no model beats it by over one standard error")
 
     if incumbent is None or incumbent.status != "ok":
         return challenger
@@ -52,12 +46,9 @@ def choose(problem: Problem, ranked: list[Trial], incumbent: Trial | None) -> Ch
     gain = 1 - errors(challenger.trial).mean() / (errors(incumbent).mean() or np.nan)
     if gain >= LEAST_GAIN:
         return Choice(
-            challenger.trial,
-            f"{challenger.reason}; its MAE is {gain:.1%} below that of {incumbent.recipe.model}",
+            challenger.trial, f"{challenger.reason}; its MAE is {gain:.1%} below that of {incumbent.recipe.model}"
         )
-    return Choice(
-        incumbent, f"kept: the MAE of {challenger.trial.recipe.model} is not {LEAST_GAIN:.0%} lower"
-    )
+    return Choice(incumbent, f"kept: the MAE of {challenger.trial.recipe.model} is not {LEAST_GAIN:.0%} lower")
 
 
 def _is_surely_positive(gains: pd.Series, cases: pd.DataFrame) -> bool:

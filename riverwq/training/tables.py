@@ -50,28 +50,21 @@ def _splits(training: Training, trial: Trial) -> Iterator[tuple[dict[str, str], 
         return
     validation, holdout = training.problem.validation, training.problem.held_out
     calibration = Calibration.of(validation, trial.validation)
-    for split, cases, predicted in (
-        ("validation", validation, trial.validation),
-        ("holdout", holdout, trial.holdout),
-    ):
+    for split, cases, predicted in (("validation", validation, trial.validation), ("holdout", holdout, trial.holdout)):
         bounds = calibration.intervals(cases, predicted)
         columns = np.array([cases["y"], predicted, bounds["lower_90"], bounds["upper_90"]])
         yield {"model": trial.recipe.model, "split": split}, cases, columns
 
 
 def _rows(keys: dict[str, Any], columns: np.ndarray, rows: np.ndarray | slice) -> list[dict[str, Any]]:
-    return [
-        keys | {"metric": metric, "value": value}
-        for metric, value in interval_scores(*columns[:, rows]).items()
-    ]
+    return [keys | {"metric": metric, "value": value} for metric, value in interval_scores(*columns[:, rows]).items()]
 
 
 def _leaderboard(training: Training, metrics: pd.DataFrame) -> pd.DataFrame:
     problem = training.problem
     value = metrics.set_index(["model", "split", "metric"])["value"].to_dict()
     sizes = [
-        problem.cases["source"].isin(sources_with(problem.inputs, inputs)).sum()
-        for inputs in problem.inputs.values()
+        problem.cases["source"].isin(sources_with(problem.inputs, inputs)).sum() for inputs in problem.inputs.values()
     ]
     shown = {"validation": ("mae", "rmse"), "holdout": ("mae", "rmse", "nse", "coverage_90", "count")}
     rows = []

@@ -27,12 +27,7 @@ class Scaled(RegressorMixin, BaseEstimator):
     """The papers' preparation: the `n_inputs` inputs most correlated with the target, min-max scaled."""
 
     def __init__(
-        self,
-        model: Any,
-        *,
-        among: Sequence[str] = CODES,
-        n_inputs: int | None = None,
-        scale_target: bool = True,
+        self, model: Any, *, among: Sequence[str] = CODES, n_inputs: int | None = None, scale_target: bool = True
     ) -> None:
         self.model = model
         self.among = among
@@ -46,11 +41,10 @@ class Scaled(RegressorMixin, BaseEstimator):
         self.chosen_ = np.argsort(-np.abs(correlations(offered, y)), kind="stable")[: self.n_inputs]
         self.inputs_ = [self.offered_[place] for place in self.chosen_]
         inputs = self.imputer_.transform(offered)[:, self.chosen_]
-        self.low_, self.span_ = (
-            inputs.min(axis=0),
-            np.where(np.ptp(inputs, axis=0) > 0, np.ptp(inputs, axis=0), 1),
+        self.low_, self.span_ = (inputs.min(axis=0), np.where(np.ptp(inputs, axis=0) > 0, np.ptp(inputs, axis=0), 1))
+        self.target_low_, self.target_span_ = (
+            (float(y.min()), float(np.ptp(y)) or 1.0) if self.scale_target else (0.0, 1.0)
         )
-        self.target_low_, self.target_span_ = (y.min(), np.ptp(y) or 1) if self.scale_target else (0, 1)
         self.model_ = clone(self.model).fit(
             (inputs - self.low_) / self.span_, (y - self.target_low_) / self.target_span_
         )
@@ -106,6 +100,4 @@ class AroundLevel(RegressorMixin, BaseEstimator):
 
     def _standard(self, X: pd.DataFrame) -> np.ndarray:
         # Clipped, so that one wild input cannot carry a linear model away.
-        return np.clip(
-            (filled(X[self.inputs_].to_numpy(float), self.means_) - self.means_) / self.scales_, -5, 5
-        )
+        return np.clip((filled(X[self.inputs_].to_numpy(float), self.means_) - self.means_) / self.scales_, -5, 5)

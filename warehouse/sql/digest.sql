@@ -29,7 +29,7 @@ ORDER BY excursion DESC, station_id, sampled_at, parameter LIMIT 300;
 -- name: latest_wqi
 -- Each station's last index, beside the one before it.
 WITH last_two AS (
-    SELECT station_id, unnest(max(sampled_at, 2)) AS sampled_at FROM wqi GROUP BY ALL
+    SELECT station_id, unnest(max(sampled_at, 2)) AS sampled_at FROM wqi GROUP BY station_id
 )
 SELECT
     wqi.*, name, river, river_km, samples.arrival > getvariable('since') AS is_new,
