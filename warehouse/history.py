@@ -39,10 +39,9 @@ class History:
     def records(self, query: str, **parameters: object) -> list[dict[str, Any]]:
         return self._table(queries("history")[query], parameters).to_pylist()
 
-    def run(self, sql: str, parameters: dict[str, object] | None = None) -> duckdb.DuckDBPyConnection:
-        for table in set(re.findall(r"\bstored\.(\w+)", sql)):
-            self._view(table)
-        return self.connection.execute(sql, parameters or None)
+    def run(self, sql: str) -> None:
+        self._view_those_in(sql)
+        self.connection.execute(sql)
 
     def samples(self) -> pd.DataFrame:
         """The frame that riverwq.samples describes."""
@@ -59,7 +58,12 @@ class History:
             self._settled = deliveries
 
     def _table(self, sql: str, parameters: dict[str, object] | None = None) -> Any:
-        return self.run(sql, parameters).to_arrow_table()
+        self._view_those_in(sql)
+        return self.connection.sql(sql, params=parameters or None).to_arrow_table()
+
+    def _view_those_in(self, sql: str) -> None:
+        for table in set(re.findall(r"\bstored\.(\w+)", sql)):
+            self._view(table)
 
     def _view(self, table: str) -> None:
         paths = self.store.paths(f"{table}.parquet")

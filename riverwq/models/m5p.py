@@ -93,16 +93,15 @@ class M5PRegressor(ArrayRegressor):
             node, depth, rule = pending.pop()
             lines += [f"{'|   ' * depth}{rule}"] if rule else []
             if (feature := self.tree_.feature[node]) == LEAF:
-                *slopes, intercept = self.models_[node]
-                terms = [
-                    f" {'-' if b < 0 else '+'} {abs(b):.6g} * {name}"
-                    for b, name in zip(slopes, names, strict=True)
-                    if b
-                ]
-                lines.append(
-                    f"{'|   ' * (depth + 1)}{target} = {intercept:.6g}{''.join(terms)}  [{self.rows_[node]:.0f} rows]"
-                )
+                equation = self.equation(node, names, target)
+                lines.append(f"{'|   ' * (depth + 1)}{equation}  [{self.rows_[node]:.0f} rows]")
                 continue
             for child, sign in ((self.tree_.left[node] + 1, ">"), (self.tree_.left[node], "<=")):
                 pending.append((child, depth + 1, f"{names[feature]} {sign} {self.tree_.value[node]:.6g}"))
         return "\n".join(lines)
+
+    def equation(self, leaf: int, names: Sequence[str], target: str = "y", digits: int = 6) -> str:
+        *slopes, intercept = self.models_[leaf]
+        pairs = zip(slopes, names, strict=True)
+        terms = [f" {'-' if slope < 0 else '+'} {abs(slope):.{digits}g} * {name}" for slope, name in pairs if slope]
+        return f"{target} = {intercept:.{digits}g}{''.join(terms)}"

@@ -1,0 +1,84 @@
+"""`riverwq study`: a paper's protocol on the files named. It needs no workspace, and starts no server."""
+
+import sys
+import tempfile
+from argparse import Namespace
+from datetime import date
+from pathlib import Path
+
+import pandas as pd
+
+from flows.terminal import print_table, printable
+from riverwq.studies.drawing import styled
+from riverwq.studies.index import index_study
+from riverwq.studies.salinity import salinity_study
+from schemas.errors import FileRejectedError, UsageError
+from schemas.profiles import PROFILES
+from schemas.settings import Settings
+from tasks.deliveries import store_delivery
+from warehouse.files import write_whole
+from warehouse.history import History
+from warehouse.inbox import Arrival, identify
+from warehouse.store import Store
+from warehouse.workspace import Workspace
+
+
+def run_study(arguments: Namespace, files: list[Path], settings: Settings) -> None:
+    folder = arguments.out or Path(f"study-{arguments.paper}")
+    _refuse_overwriting(folder)
+    samples = _of_stations(read_samples(files, settings, arguments.source, arguments.as_published), arguments.stations)
+    seeds = range(arguments.seed, arguments.seed + arguments.repeats)
+    with styled():
+        if arguments.paper == "ec":
+            study = salinity_study(samples, seeds, arguments.tune, _say)
+        else:
+            name = "paper" if arguments.as_published else settings.wqi.profile
+            profile = PROFILES[name] if arguments.as_published else settings.wqi.in_use[name]
+            study = index_study(samples, profile, name, seeds, arguments.tune, _say)
+    validated = "Every value is kept as reported." if arguments.as_published else "Impossible values are left out."
+    study.notes.insert(0, f"From {', '.join(path.name for path in files)}. {validated}")
+    for name, content in study.all_files():
+        write_whole(folder / name, content)
+    print_table(list(study.summary), study.summary.round(3).itertuples(index=False), "On the test part")
+    print(f"\nReport      {folder / 'report.html'}\nTables and figures are beside it.")
+
+
+def read_samples(
+    files: list[Path], settings: Settings, source: str | None = None, as_reported: bool = False
+) -> pd.DataFrame:
+    """Through a store of their own, so that files join and correct each other exactly as in a workspace."""
+    with tempfile.TemporaryDirectory() as folder:
+        history = History(Store(Workspace(folder)))
+        with history.connection:
+            for path in sorted(files, key=lambda path: (path.stat().st_mtime, path.name)):
+                row, rejection = store_delivery(
+                    history, Arrival(path, identify(path), path.name, source), settings, date.today(), as_reported
+                )
+                if rejection:
+                    raise FileRejectedError(
+                        f"{path.name} was rejected: {rejection}. `riverwq check` shows how it is read."
+                    )
+                _say(
+                    f"Read {path.name}: {row['values_accepted']:,} values accepted, {row['values_quarantined']:,} held"
+                )
+            return history.samples()
+
+
+def _of_stations(samples: pd.DataFrame, stations: list[str] | None) -> pd.DataFrame:
+    known = list(samples["station_id"].unique())
+    if unknown := [station for station in stations or [] if station not in known]:
+        raise UsageError(
+            f"The files have no station {', '.join(unknown)}. They have: {', '.join(known[:30])}{', …' * (len(known) > 30)}"
+        )
+    return samples[samples["station_id"].isin(stations)] if stations else samples
+
+
+def _refuse_overwriting(folder: Path) -> None:
+    """A study's files have plain names, such as statistics.csv, and replace only those of an earlier study."""
+    is_of_a_study = (folder / "metrics.csv").exists() and (folder / "metrics_test.csv").exists()
+    if not is_of_a_study and any((folder / name).exists() for name in ("report.html", "statistics.csv", "metrics.csv")):
+        raise UsageError(f"{folder} has files that the study would replace. Name another folder with --out.")
+
+
+def _say(message: str) -> None:
+    print(printable(message), file=sys.stderr, flush=True)

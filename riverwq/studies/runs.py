@@ -1,0 +1,99 @@
+"""Fitting a study's models side by side, and searching their parameters."""
+
+import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from itertools import product
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from riverwq.metrics import scores
+from riverwq.training.candidates import Candidate
+from riverwq.training.fitting import Recipe, one_thread
+
+LEAST_SAMPLES = 30
+SPLITS = ("train", "test")
+Progress = Callable[[str], None]
+
+
+@dataclass(frozen=True)
+class Split:
+    train: pd.DataFrame  # inputs, and the observed `y`
+    test: pd.DataFrame
+
+    def observed(self, part: str) -> np.ndarray:
+        return getattr(self, part)["y"].to_numpy()
+
+
+@dataclass(frozen=True)
+class Run:
+    """One recipe, fitted on a split's training part."""
+
+    recipe: Recipe
+    predicted: dict[str, np.ndarray]  # by part
+    scores: dict[str, dict[str, float]]
+
+    @property
+    def test_rmse(self) -> float:
+        return self.scores["test"]["rmse"]
+
+
+@dataclass(frozen=True)
+class Bench:
+    candidates: dict[str, Candidate]
+    seed: int
+    workers: int = os.cpu_count() or 1
+
+    def run(self, recipes: Sequence[Recipe], split: Split) -> list[Run]:
+        with one_thread(), ThreadPoolExecutor(self.workers) as pool:
+            return list(pool.map(lambda recipe: self._run(recipe, split), recipes))
+
+    def best_on(self, recipes: Sequence[Recipe], folds: Sequence[Split]) -> dict[str, Recipe]:
+        """Each model's recipe with the least squared error over the folds' test parts. A tie goes to the first."""
+        errors = np.sum([[run.test_rmse**2 for run in self.run(recipes, fold)] for fold in folds], axis=0)
+        best: dict[str, Recipe] = {}
+        for place in np.argsort(errors, kind="stable"):
+            best.setdefault(recipes[place].model, recipes[place])
+        return {recipe.model: best[recipe.model] for recipe in recipes}
+
+    def tuned(self, recipes: Sequence[Recipe], folds: Sequence[Split]) -> list[Recipe]:
+        return list(self.best_on([varied for recipe in recipes for varied in self._grid(recipe)], folds).values())
+
+    def _grid(self, recipe: Recipe) -> list[Recipe]:
+        """Every combination of the candidate's other values and its defaults, the defaults first."""
+        choices = [
+            [{}, *({name: value} for value in values)] for name, values in self.candidates[recipe.model].grid.items()
+        ]
+        merged: list[dict[str, Any]] = [
+            {name: value for part in parts for name, value in part.items()} for parts in product(*choices)
+        ]
+        return [replace(recipe, parameters=parameters) for parameters in merged]
+
+    def _run(self, recipe: Recipe, split: Split) -> Run:
+        estimator = self.candidates[recipe.model].build(self.seed, recipe.parameters, recipe.n_inputs)
+        estimator.fit(split.train, split.observed("train"))
+        predicted = {part: estimator.predict(getattr(split, part)) for part in SPLITS}
+        return Run(recipe, predicted, {part: scores(split.observed(part), predicted[part]) for part in SPLITS})
+
+
+def metrics_by_seed(runs: dict[int, list[Run]]) -> pd.DataFrame:
+    rows = [
+        (seed, run.recipe.model, split, metric, value)
+        for seed, of_seed in runs.items()
+        for run in of_seed
+        for split in SPLITS
+        for metric, value in run.scores[split].items()
+    ]
+    return pd.DataFrame(rows, columns=["seed", "model", "split", "metric", "value"])
+
+
+def over_seeds(by_seed: pd.DataFrame, how: str = "median") -> pd.Series:
+    return by_seed.groupby(["model", "split", "metric"], sort=False)["value"].agg(how)
+
+
+def part_table(metrics: pd.Series, split: str, names: Sequence[str]) -> pd.DataFrame:
+    """Model × metric, for one part."""
+    return metrics.xs(split, level="split").unstack(sort=False)[list(names)].rename_axis(columns=None)
