@@ -116,9 +116,10 @@ def _parquet_sheet(data: bytes, name: str) -> GridSheet:
 def _text_sheets(data: bytes, encoding: str | None, name: str) -> list[Sheet]:
     _refuse_kinds(data, _NOT_TABLES)
     # Left free, the library reads a small file's µS/cm as Big5. Tables of numbers look messy to it.
-    decoded = charset_normalizer.from_bytes(
+    readings = charset_normalizer.from_bytes(
         data, cp_isolation=[encoding] if encoding else ENCODINGS, threshold=100, preemptive_behaviour=False
-    ).best()
+    )
+    decoded = min(readings, key=lambda reading: reading.encoding != "utf_8", default=None)  # it ranks NO₃ as a mess
     utf8 = b"\0" if decoded is None else str(decoded).encode()
     if b"\0" in utf8[:4096]:
         tried = encoding or "UTF-8, UTF-16, Windows-1252 or Windows-1251"

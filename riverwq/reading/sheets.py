@@ -106,7 +106,8 @@ class TextSheet:
 
     def _usual_width(self, first_row: int, header_width: int) -> int:
         """The header's width, unless either it or the rows end with a spare separator."""
-        header, rows = self.head[max(first_row - 1, 0)], [row for row in self.head[first_row:] if any(row)]
+        header = next(row for row in self.head[max(first_row - 1, 0) :: -1] if len(row) == header_width)
+        rows = [row for row in self.head[first_row:] if any(row)]
         wider = [row for row in rows if len(row) == header_width + 1]
         if len(wider) > len(rows) / 2 and not any(row[-1] for row in wider):
             return header_width + 1

@@ -27,7 +27,7 @@ _LITRES = {"m3": 1e3, "ml": 1e-3}
 _PREFIX = f"(?P<prefix>{'|'.join(_PREFIXES)})"
 _PER = r"[\s_.·*]*(?:/|per)?[\s_]*"
 _INVERSE = r"(?:\^?-1)?"
-_BASIS = r"(?:(?:no[23x]|nh[34]|po4|so4)[\s_-]?[nps]|caco3|hco3|no[23]|nh[34]|[ps]o4|o2|ca|cl|na|[nkpso])"
+_BASIS = r"(?:(?:no[23x]|nh[34]|po4|so4)[\s_-]?[nps]|caco3|hco3|no[23]|nh[34]|[ps]o4|[oо]2|ca|cl|na|[nkpsoо])"
 
 
 def _word(pattern: str) -> re.Pattern[str]:
@@ -79,7 +79,7 @@ def find_unit(text: str) -> tuple[Unit | None, str]:
     for kind, pattern in _CONCENTRATIONS.items():
         if found := pattern.search(text):
             scale = 1e3 * _PREFIXES[found["prefix"]] / _LITRES.get(key(found["volume"]), 1)
-            basis = found["basis"] and key(found["basis"])
+            basis = found["basis"] and key(found["basis"]).replace("о", "o")  # the Cyrillic letter of мгО2
             return Unit(kind, _tidy(scale), basis=basis), _without(found)
     if found := _CONDUCTANCE.search(text):
         scale = 1e6 * _PREFIXES[found["prefix"]] / (100 if found["length"] in ("m", "м") else 1)

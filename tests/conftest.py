@@ -1,0 +1,35 @@
+import os
+
+import pytest
+from hypothesis import settings
+from prefect.settings import temporary_settings
+
+import flows  # noqa: F401  switches telemetry off before Prefect or Great Expectations is imported
+from flows.server import local_server
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def prefect_home(tmp_path_factory):
+    """Tests never touch the developer's own Prefect server or its data."""
+    home = tmp_path_factory.mktemp("prefect")
+    with pytest.MonkeyPatch.context() as patch:
+        for name in [name for name in os.environ if name.startswith("PREFECT_API_")]:
+            patch.delenv(name)
+        patch.setenv("PREFECT_HOME", str(home))
+        patch.setenv("PREFECT_PROFILES_PATH", str(home / "profiles.toml"))
+        with temporary_settings({"home": home, "api.url": None, "api.key": None}):
+            yield home
+
+
+@pytest.fixture(scope="session")
+def server(prefect_home):
+    """A real server on loopback, which flows in this process use."""
+    from flows.server import free_port
+
+    port = free_port()
+    with local_server(port) as wait:
+        wait()
+        yield f"http://127.0.0.1:{port}/api"

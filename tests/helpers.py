@@ -1,0 +1,118 @@
+import os
+import subprocess
+import sys
+import time
+from datetime import date
+from itertools import count
+from pathlib import Path
+
+import duckdb
+import pandas as pd
+import pytest
+
+from riverwq.demo import synthetic_samples
+from riverwq.intake import take_in
+from riverwq.wqi import with_wqi
+from schemas.parameters import CODES
+from schemas.settings import Settings, WqiSettings
+from schemas.sources import Source
+from warehouse.workspace import Workspace
+
+ROOT = Path(__file__).parent.parent
+RIVERWQ = Path(sys.executable).with_name("riverwq")
+NINE = "nh4,bod5,tss,o2,no3,no2,so4,po4,cl"
+CLEAN = "0.1,1,5,11,5,0.05,40,0.1,30"  # an excellent sample, in the order of NINE
+_arrivals = count()
+
+
+def shared(name):
+    """A real file, which is not part of the project."""
+    path = ROOT.parent / "shared" / name
+    if not path.exists():
+        pytest.skip(f"real data is not distributed with the project, and ../shared/{name} is absent")
+    return path
+
+
+def read(content, **source):
+    return take_in(content.encode() if isinstance(content, str) else content, Source(**source))
+
+
+def accepted(content, **source):
+    """Sorted rows of station, time, parameter, value and censoring. Every delivery's counts must add up."""
+    intake = read(content, **source)
+    total, *parts = intake.counts.values()
+    assert total == sum(parts)
+    rows = intake.accepted[["station_id", "sampled_at", "parameter", "value", "censoring"]].astype(object)
+    return sorted(
+        (
+            station,
+            str(when).removesuffix(" 00:00:00"),
+            code,
+            None if pd.isna(value) else round(value, 6),
+            None if pd.isna(sign) else sign,
+        )
+        for station, when, code, value, sign in rows.itertuples(index=False)
+    )
+
+
+def samples_of(frame, source="test"):
+    """The frame of riverwq.samples, from one with `station`, `date` and any parameters."""
+    samples = frame.reindex(columns=list(CODES)).astype(float)
+    samples.insert(0, "station_id", frame["station"].astype("str"))
+    samples.insert(1, "sampled_at", pd.to_datetime(frame["date"]).astype("datetime64[us]"))
+    extras = {"below": frame.get("below", 0), "above": frame.get("above", 0), "source": frame.get("source", source)}
+    samples = samples.assign(**extras, arrival=1, is_held=False)
+    return with_wqi(samples.sort_values(["station_id", "sampled_at"], ignore_index=True), WqiSettings())
+
+
+def river(stations=4, months=48, seed=0, last=date(2023, 12, 1)):
+    return synthetic_samples(stations, months, last, seed)
+
+
+def settings_with(**training):
+    return Settings.model_validate({"training": training})
+
+
+def workspace_at(path, settings=""):
+    workspace = Workspace(path)
+    workspace.create()
+    workspace.settings_file.write_text(settings, encoding="utf-8")
+    return workspace
+
+
+def deliver(workspace, name, content):
+    """As a file that has settled, and that is newer than all those before it."""
+    path = workspace.inbox / name
+    path.parent.mkdir(exist_ok=True)
+    if isinstance(content, pd.DataFrame):
+        content = content.to_csv(index=False)
+    path.write_bytes(content.encode() if isinstance(content, str) else content)
+    os.utime(path, (modified := time.time() - 100_000 + next(_arrivals), modified))
+    return path
+
+
+def run(workspace, month="2024-01", **parameters):
+    from flows.monthly import monthly
+
+    return monthly(str(workspace.root), month=month, **parameters, return_state=True)
+
+
+def rows(workspace, sql):
+    with duckdb.connect(workspace.database, read_only=True) as connection:
+        return connection.sql(sql).fetchall()
+
+
+def one(workspace, sql):
+    ((value,),) = rows(workspace, sql)
+    return value
+
+
+def command(*arguments, cwd=None, env=None, program=RIVERWQ):
+    return subprocess.run(
+        [program, *map(str, arguments)],
+        cwd=cwd,
+        env=os.environ | (env or {}),
+        capture_output=True,
+        text=True,
+        timeout=400,
+    )
