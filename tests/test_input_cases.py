@@ -62,7 +62,8 @@ def test_names_and_units_give_the_stored_value(header, text, code, value):
 
 
 @pytest.mark.parametrize(
-    "header", ["Total nitrogen", "Total phosphorus", "Calcium hardness", "Air temperature", "COD", "BOD20", "E. coli"]
+    "header",
+    ["Total nitrogen", "Total phosphorus", "Calcium hardness", "Air temperature", "COD", "BOD20", "E. coli", "As t"],
 )
 def test_other_things_are_listed_and_not_read(header):
     intake = read(cell(f"cl;{header}", "40;7"))

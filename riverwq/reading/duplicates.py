@@ -52,8 +52,15 @@ def _hold_conflicts(ledger: Ledger, repeats: pd.DataFrame) -> pd.DataFrame:
     conflicting = np.where(np.isnan(gap), highest > 2 * lowest, highest - lowest > gap)
 
     def message(held: pd.DataFrame) -> list[str]:
-        pairs = zip(lowest[held.index], highest[held.index], strict=True)
-        return [f"the sample has both {low:.6g} and {high:.6g}, too far apart for replicates" for low, high in pairs]
+        methods = held.groupby(repeats["key"])["source_column"].transform("nunique") > 1
+        advice = np.where(
+            methods, '; if two columns are two methods, mark one ", choice 2" in the source\'s `columns`', ""
+        )
+        causes = zip(lowest[held.index], highest[held.index], advice, strict=True)
+        return [
+            f"the sample has both {low:.6g} and {high:.6g}, too far apart for replicates{more}"
+            for low, high, more in causes
+        ]
 
     ledger.hold(repeats.index[conflicting].to_numpy(), "conflicting_replicates", message)
     return repeats[~conflicting]

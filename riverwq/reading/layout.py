@@ -220,7 +220,6 @@ def _with_rows_below(layout: Layout, sheet: Sheet) -> Layout:
             elif is_units and cell != layout.header[results.position] and not _declares_unit(layout, results):
                 results.unit = cell
         layout.first_row += 1
-    _refuse_twins(layout)
     return layout
 
 
@@ -229,7 +228,7 @@ def _declares_unit(layout: Layout, results: Results) -> bool:
     return declared and results.meaning is not None and results.meaning.unit is not None
 
 
-def _refuse_twins(layout: Layout) -> None:
+def refuse_twins(layout: Layout) -> None:
     seen: dict[tuple[str, Meaning | None, str], int] = {}
     for results in layout.results:
         header = layout.header[results.position]

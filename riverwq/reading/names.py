@@ -93,7 +93,7 @@ def _read(text: str) -> Meaning | None:
     stated_basis, text = _cut(_AS_BASIS, text)
     spelled_out = " ".join(VOCABULARY["abbreviations"].get(word, word) for word in tokens(text))
     parts = _segment(tokens(VOCABULARY["abbreviations"].get(key(text), spelled_out)))
-    if parts is None or len(parts["name"]) > 1:
+    if parts is None or len(parts["name"]) > 1 or tokens(text)[:1] == ["as"]:  # "As t" is total arsenic
         return None
     name = next(iter(parts["name"]), None)
     element = next(iter(parts["basis"]), None)

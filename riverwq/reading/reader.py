@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from riverwq.reading.containers import tables_in
-from riverwq.reading.layout import Layout, find_layout
+from riverwq.reading.layout import Layout, find_layout, refuse_twins
 from riverwq.reading.ledger import Ledger
 from riverwq.reading.numbers import decimal_mark
 from riverwq.reading.results import Column, label_column, read_column
@@ -101,6 +101,7 @@ def _why_no_table(layout: Layout | None) -> str:
 
 
 def _read_sheet(sheet: Sheet, layout: Layout) -> Reading:
+    refuse_twins(layout)
     rows = read_rows(sheet, layout)
     if layout.lists_stations:
         stations = read_stations(rows, layout, ~rows.misshapen)

@@ -15,6 +15,7 @@ from schemas.errors import FileRejectedError
 from schemas.sources import Source
 
 _NUMBER = re.compile(r"[<>]?\s*-?\d*[.,]?\d+")
+_NO_RESULT = re.compile(r"-9{2,5}")
 _LIKENESS = 0.8
 _MOST_LINES = 40
 _SETTINGS = {
@@ -39,6 +40,10 @@ def suggest_block(data: bytes, source: Source, name: str, rejection: str | None)
     rows = [row for row in sheet.head[layout.first_row :] if any(row)]
     columns = [[row[at] for row in rows if at < len(row) and row[at]] for at in range(len(layout.header))]
 
+    if markers := sorted(
+        {cell for cells in columns for cell in cells if _NO_RESULT.fullmatch(cell)} - set(source.missing)
+    ):
+        lines.append(f"missing = {json.dumps(markers)}")
     roles = _guess_roles(layout, columns) if layout.lacks else {}
     named = roles.get(
         "parameter", next(iter(layout.roles.get("parameter", [])), None) if "value" in layout.roles | roles else None
@@ -48,10 +53,18 @@ def suggest_block(data: bytes, source: Source, name: str, rejection: str | None)
         taken = {*roles.values(), *(at for positions in layout.roles.values() for at in positions)}
         tables["columns"] += _guess_wide(layout, columns, taken)
     else:
-        tables["parameters"] = list(_guess_parameters(dict.fromkeys(columns[named]), source, every=False))
+        naming = layout.roles.get("parameter", [])
+        unread = [
+            row[named]
+            for row in rows
+            if len(row) > max([named, *naming]) and not any(understand(row[at]) for at in naming)
+        ]
+        tables["parameters"] = list(_guess_parameters(dict.fromkeys(unread), source, every=False))
     for table, entries in tables.items():
         lines += [f"[sources.{name}.{table}]", *entries[:_MOST_LINES]] if entries else []
-    is_worth_showing = rejection or any(not line.endswith('= ""') for entries in tables.values() for line in entries)
+    is_worth_showing = (
+        rejection or markers or any(not line.endswith('= ""') for entries in tables.values() for line in entries)
+    )
     return "\n".join([f"[sources.{name}]", *lines]) if lines and is_worth_showing else None
 
 
@@ -93,7 +106,7 @@ def _guess_wide(layout: Layout, columns: list[list[str]], taken: set[int]) -> li
     lines, seen = [], set()
     read = {results.position for results in layout.results}
     for at, header in enumerate(layout.header):
-        if at in read and key(header) in seen:
+        if at in read and key(header) in seen and str(at + 1) not in layout.source.columns:
             lines.append(_line(str(at + 1), "ignore"))
         seen.add(key(header))
     numeric = [
@@ -113,7 +126,7 @@ def _guess_parameters(names: dict[str, None], source: Source, every: bool) -> It
             continue
         bare = BRACKETS.sub("", name)
         likes = [
-            difflib.get_close_matches(word, NAMES, 1, _LIKENESS) for word in (key(bare), *tokens(bare)) if len(word) > 2
+            difflib.get_close_matches(word, NAMES, 1, _LIKENESS) for word in (key(bare), *tokens(bare)) if len(word) > 3
         ]
         code = next((NAMES[like[0]] for like in likes if like), "")
         units = [unit for unit in BRACKETS.findall(name) if understand_unit(unit).unit]
