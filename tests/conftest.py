@@ -1,6 +1,7 @@
 import os
 
 import pytest
+from helpers import NO_TRAINING, workspace_at
 from hypothesis import settings
 from prefect.settings import temporary_settings
 
@@ -33,3 +34,9 @@ def server(prefect_home):
     with local_server(port) as wait:
         wait()
         yield f"http://127.0.0.1:{port}/api"
+
+
+@pytest.fixture
+def workspace(tmp_path, server):
+    """An empty workspace that trains nothing."""
+    return workspace_at(tmp_path / "river", NO_TRAINING)

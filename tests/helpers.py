@@ -1,8 +1,11 @@
 import os
 import subprocess
 import sys
+import threading
 import time
+from contextlib import contextmanager
 from datetime import date
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import count
 from pathlib import Path
 
@@ -22,6 +25,7 @@ ROOT = Path(__file__).parent.parent
 RIVERWQ = Path(sys.executable).with_name("riverwq")
 NINE = "nh4,bod5,tss,o2,no3,no2,so4,po4,cl"
 CLEAN = "0.1,1,5,11,5,0.05,40,0.1,30"  # an excellent sample, in the order of NINE
+NO_TRAINING = "[training]\ntargets = []\n"
 _arrivals = count()
 
 
@@ -116,3 +120,50 @@ def command(*arguments, cwd=None, env=None, program=RIVERWQ):
         text=True,
         timeout=400,
     )
+
+
+def data_tables(workspace):
+    """Every published table as sorted rows, without what only tells when or how often it ran."""
+    left_out = {"runs": None, "deliveries": "received_at"}
+    names = [name for (name,) in rows(workspace, "SHOW TABLES") if left_out.get(name, "") is not None]
+    return {
+        name: repr(
+            rows(
+                workspace,
+                f"SELECT * {f'EXCLUDE ({left_out[name]})' if name in left_out else ''} FROM {name} ORDER BY ALL",
+            )
+        )
+        for name in names
+    }
+
+
+def wait_for(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not (found := condition()):
+        assert time.monotonic() < deadline, "it did not happen in time"
+        time.sleep(0.1)
+    return found
+
+
+@contextmanager
+def http_server(answer):
+    """On loopback. `answer` takes the request's handler, and returns its status, headers and body."""
+
+    class Handler(BaseHTTPRequestHandler):
+        def respond(self):
+            status, headers, body = answer(self)
+            self.send_response(status)
+            for name, value in ({"Content-Length": len(body)} | headers).items():
+                self.send_header(name, str(value))
+            self.end_headers()
+            self.wfile.write(body)
+
+        do_GET = do_POST = respond
+
+        def log_message(self, *_):
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}"
+        server.shutdown()

@@ -1,0 +1,163 @@
+"""A synthetic river's life in one workspace: training, a routine month, scoring, promotion and replay."""
+
+import shutil
+from datetime import date
+
+import pytest
+from helpers import deliver, one, river, rows, run, workspace_at
+from prefect import get_client
+from prefect.artifacts import Artifact
+
+from flows.models import backfill, promote, retrain
+from schemas.tables import PUBLISHED
+from warehouse.store import Store
+from warehouse.workspace import Workspace
+
+SETTINGS = '[training]\nskip = ["BA-RF", "RS-RF", "RC-RF", "AR-RF", "GBR", "AB", "XGBoost + linear", "RF + linear"]\n'
+RIVER = river(months=49, last=date(2024, 1, 1))
+PAST, JANUARY = RIVER.iloc[:-4], RIVER.iloc[-4:]
+LIVE = "SELECT target, station_id, predicted FROM predictions UNION ALL SELECT target, station_id, predicted FROM forecasts ORDER BY ALL"
+
+
+@pytest.fixture(scope="module")
+def first_run(tmp_path_factory, server):
+    workspace = workspace_at(tmp_path_factory.mktemp("trained") / "river", SETTINGS)
+    deliver(workspace, "stations.csv", "station,river km\nSYN-01,90\nSYN-02,60\nSYN-03,30\nSYN-04,5\n")
+    deliver(workspace, "past.csv", PAST)
+    state = run(workspace, "2024-01")
+    assert state.is_completed(), state.message
+    return workspace, state
+
+
+@pytest.fixture
+def trained(first_run, tmp_path):
+    return Workspace(shutil.copytree(first_run[0].root, tmp_path / "river"))
+
+
+def champion(workspace, target="ec"):
+    return rows(
+        workspace, f"SELECT model, training_id, is_pinned FROM models WHERE is_champion AND target = '{target}'"
+    )[0]
+
+
+def test_every_target_has_one_champion_and_its_results(first_run):
+    workspace, _ = first_run
+    assert rows(workspace, "SELECT count(*), count(DISTINCT target) FROM leaderboard WHERE is_champion") == [(5, 5)]
+    assert rows(workspace, "SELECT DISTINCT status FROM leaderboard") == [("ok",)]
+    for table in ("metrics", "station_metrics", "drivers"):
+        assert one(workspace, f"SELECT count(DISTINCT target) FROM {table}") == 5
+    assert rows(workspace, "SELECT target, count(*) FROM forecasts GROUP BY ALL ORDER BY ALL") == [
+        ("ec_forecast", 12),
+        ("wqi_forecast", 12),
+    ]
+    assert one(workspace, "SELECT bool_and(predicted BETWEEN lower_90 AND upper_90) FROM predictions")
+    assert rows(workspace, "SELECT DISTINCT split, out_of_sample FROM predictions ORDER BY ALL") == [
+        ("fitted", False),
+        ("holdout", True),
+        ("validation", True),
+    ]
+
+
+def test_the_dashboard_names_the_run_and_has_its_artifacts(first_run):
+    with get_client(sync_client=True) as client:
+        assert client.read_flow_run(first_run[1].state_details.flow_run_id).name == "river 2024-01"
+    assert "ion chemistry" in Artifact.get("riverwq-leaderboard").data
+    assert "past&#46;csv" in Artifact.get("riverwq-data-quality").data
+
+
+def test_running_again_stores_nothing(trained):
+    commits = len(Store(trained).commits)
+    assert run(trained, "2024-01").is_completed()
+    assert len(Store(trained).commits) == commits
+
+
+def test_a_routine_month_is_scored_by_the_stored_champions(trained):
+    before = rows(trained, LIVE)
+    january = JANUARY.assign(ec=JANUARY["ec"] * [1, 1, float("nan"), 3], bod5=JANUARY["bod5"] * [float("nan"), 1, 1, 1])
+    deliver(trained, "january.csv", january)
+    assert run(trained, "2024-02").is_completed()
+    assert one(trained, "SELECT max(training_id) FROM trainings") == 1
+    assert set(before) < set(rows(trained, LIVE))
+    scored = rows(
+        trained,
+        "SELECT observed IS NULL, is_doubtful FROM predictions WHERE split = 'live' AND target = 'ec' ORDER BY station_id",
+    )
+    assert scored == [(False, False), (False, False), (True, False), (False, True)]
+    assert rows(trained, "SELECT station_id FROM measurements WHERE flag = 'doubtful'") == [("SYN-04",)]
+    assert rows(
+        trained,
+        "SELECT target, value FROM metrics WHERE split = 'live' AND metric = 'count' AND target LIKE 'ec%' ORDER BY ALL",
+    ) == [("ec", 3), ("ec_forecast", 3)]
+
+    ((estimate, lower, upper),) = rows(trained, "SELECT wqi, lower_90, upper_90 FROM wqi WHERE is_estimate")
+    deliver(trained, "bod.csv", JANUARY[["station", "date", "bod5"]].head(1))
+    run(trained, "2024-02")
+    assert one(trained, "SELECT count(*) FROM wqi WHERE is_estimate") == 0
+    ((predicted, observed),) = rows(trained, "SELECT predicted, observed FROM predictions WHERE target = 'wqi_partial'")
+    assert predicted == estimate and lower < estimate < upper and observed == pytest.approx(estimate, rel=0.2)
+
+
+def test_keys_are_unique_and_columns_are_commented(trained):
+    deliver(trained, "fix.csv", PAST.tail(8).assign(cl=1.0, ec=9.0))
+    run(trained, "2024-01")
+    retrain(str(trained.root), ["ec"])
+    for name, table in PUBLISHED.items():
+        assert (
+            not table.key
+            or rows(trained, f"SELECT {', '.join(table.key)} FROM {name} GROUP BY ALL HAVING count(*) > 1") == []
+        )
+        assert one(trained, f"SELECT count(*) FROM '{trained.parquet / name}.parquet'") == one(
+            trained, f"SELECT count(*) FROM {name}"
+        )
+    assert rows(trained, "SELECT column_name FROM duckdb_columns() WHERE NOT internal AND comment IS NULL") == []
+
+
+def test_training_is_due_after_three_months_unless_it_is_declined(trained):
+    trained.settings_file.write_text(f'{SETTINGS}targets = ["ec"]\n')
+    run(trained, "2024-04", retrain=False)
+    assert champion(trained)[1] == 1
+    run(trained, "2024-04")
+    assert rows(trained, "SELECT target, reason FROM trainings WHERE training_id = 2") == [
+        ("ec", "3 months have passed")
+    ]
+
+
+def test_a_pinned_champion_outlasts_training_and_can_be_rolled_back(trained):
+    root, (first, _, _) = str(trained.root), champion(trained)
+    promote("ec", root, "m5p")
+    assert champion(trained) == ("M5P", 2, True)
+    promote("ec", root, rollback=True)
+    assert champion(trained) == (first, 1, True)
+    promote("ec", root, "station median")
+    retrain(root, ["ec"])
+    assert champion(trained) == ("station median", 4, True)
+    promote("ec", root)
+    retrain(root, ["ec"])
+    assert champion(trained) == (first, 5, False)
+
+
+def test_a_backfill_leaves_what_is_live_alone(trained):
+    before = rows(trained, LIVE), rows(trained, "FROM models")
+    assert backfill("2023-10", "2023-11", str(trained.root), ["ec", "ec_forecast"], return_state=True).is_completed()
+    assert (rows(trained, LIVE), rows(trained, "FROM models")) == before
+    assert rows(trained, "SELECT count(*), count(observed) FROM backfill_forecasts") == [(24, 12)]
+    assert one(trained, "SELECT count(observed) FROM backfill_predictions") == 8
+
+
+def test_another_profile_retrains_the_wqi_targets(trained):
+    trained.settings_file.write_text(f'{SETTINGS}[wqi]\nprofile = "paper"\n')
+    assert run(trained, "2024-01").is_completed()
+    assert [target for (target,) in rows(trained, "SELECT target FROM trainings WHERE training_id = 2")] == [
+        "wqi",
+        "wqi_forecast",
+        "wqi_partial",
+    ]
+    assert one(trained, "SELECT max(abs(predicted - observed)) FROM predictions WHERE target = 'wqi'") < 1
+
+
+def test_dask_gives_the_leaderboard_that_threads_give(first_run, tmp_path):
+    workspace = workspace_at(tmp_path, f'{SETTINGS}dask = "local"\n')
+    deliver(workspace, "past.csv", PAST)
+    state = run(workspace, "2024-01")
+    assert state.is_completed(), state.message
+    assert rows(workspace, "FROM leaderboard") == rows(first_run[0], "FROM leaderboard")
