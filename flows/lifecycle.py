@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from datetime import date
+from datetime import date, datetime
 from importlib.metadata import version
 from uuid import UUID
 from zoneinfo import ZoneInfo
@@ -36,7 +36,8 @@ def month_of_run(month: str | None, settings: Settings) -> date:
     """A scheduled run is of the month that it was scheduled in, however late it starts."""
     if month:
         return parse_month(month)
-    return flow_run.scheduled_start_time.astimezone(ZoneInfo(settings.schedule.timezone)).date().replace(day=1)
+    scheduled = datetime.fromtimestamp(flow_run.scheduled_start_time.timestamp(), ZoneInfo(settings.schedule.timezone))
+    return scheduled.date().replace(day=1)
 
 
 def run_name() -> str:

@@ -2,13 +2,13 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any
 
 from prefect import task
 from prefect.cache_policies import NO_CACHE
+from prefect.context import TaskRunContext
 from prefect.task_runners import TaskRunner, ThreadPoolTaskRunner
-from prefect.utilities.annotations import opaque
 
 from riverwq.training.fitting import Recipe, one_thread
 from riverwq.training.problem import Problem
@@ -18,9 +18,19 @@ from schemas.errors import RiverwqError
 _MOST_WORKERS = 8  # each holds a model of up to some hundred megabytes
 
 
-@task(task_run_name="try {label}", cache_policy=NO_CACHE, persist_result=False)
-def try_candidate(problem: Problem, recipes: list[Recipe], label: str) -> Trial:
-    return try_recipes(problem, recipes)
+class Job:
+    """Not a dataclass: Prefect and Dask would each walk through one."""
+
+    def __init__(self, problem: Problem, recipes: list[Recipe]) -> None:
+        self.problem, self.recipes = problem, recipes
+        self.label = f"{recipes[0].model} for {problem.target}" + (
+            " with other parameters" if recipes[0].parameters else ""
+        )
+
+
+@task(task_run_name="try {job.label}", cache_policy=NO_CACHE, persist_result=False)
+def try_candidate(job: Job) -> Trial:
+    return try_recipes(job.problem, job.recipes)
 
 
 @contextmanager
@@ -28,20 +38,17 @@ def trial_runner(dask: str | None) -> Iterator[TrialRunner]:
     with one_thread(), _task_runner(dask) as runner:
 
         def run(problem: Problem, jobs: list[list[Recipe]]) -> list[Trial]:
-            futures = [
-                runner.submit(
-                    try_candidate,
-                    {"problem": opaque(problem), "recipes": opaque(recipes), "label": _label(problem, recipes)},
-                )
-                for recipes in jobs
-            ]
+            with _without_callers_arguments():
+                futures = [runner.submit(try_candidate, {"job": Job(problem, recipes)}) for recipes in jobs]
             return [future.result() for future in futures]
 
         yield run
 
 
-def _label(problem: Problem, recipes: list[Recipe]) -> str:
-    return f"{recipes[0].model} for {problem.target}" + (" with other parameters" if recipes[0].parameters else "")
+def _without_callers_arguments() -> AbstractContextManager[object]:
+    """Prefect sends the calling task's arguments to a cluster, and those hold an open database."""
+    caller = TaskRunContext.get()
+    return caller.model_copy(update={"parameters": {}}) if caller else nullcontext()
 
 
 def _task_runner(dask: str | None) -> TaskRunner[Any]:

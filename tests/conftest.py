@@ -3,10 +3,11 @@ import os
 import pytest
 from helpers import NO_TRAINING, workspace_at
 from hypothesis import settings
+from prefect.events.worker import EventsWorker
+from prefect.logging.handlers import APILogWorker
 from prefect.settings import temporary_settings
 
-import flows  # noqa: F401  switches telemetry off before Prefect or Great Expectations is imported
-from flows.server import local_server
+from flows.server import free_port, local_server
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
@@ -28,12 +29,12 @@ def prefect_home(tmp_path_factory):
 @pytest.fixture(scope="session")
 def server(prefect_home):
     """A real server on loopback, which flows in this process use."""
-    from flows.server import free_port
-
     port = free_port()
     with local_server(port) as wait:
         wait()
         yield f"http://127.0.0.1:{port}/api"
+        APILogWorker.drain_all()
+        EventsWorker.drain_all()
 
 
 @pytest.fixture

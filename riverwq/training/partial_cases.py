@@ -106,7 +106,7 @@ def _cases(rows: pd.DataFrame, profile: Profile, codes: list[str], at: np.ndarra
         spread=volatility + 0.05,
         level=np.maximum(level - _SHIFT * hidden.sum(axis=1), 0),
         b_rescaled=rescaled,
-        x_level=np.log(level),
+        x_size_of_level=np.log(level),
         x_last=of_hidden(past(1) - levels),
         x_fast_level=of_hidden(past(0.5) - levels),
         x_slow_level=of_hidden(past(0.08) - levels),
