@@ -24,7 +24,7 @@ print("ready", flush=True)
 while True:
     is_last = bool(select.select([sys.stdin], [], [], 0.01)[0])
     connection = held or duckdb.connect(sys.argv[1], read_only=True)
-    seen.add(connection.sql("SELECT count(*) FROM measurements").fetchone()[0])
+    seen.add(connection.execute("SELECT count(*) FROM measurements").fetchone()[0])
     held or connection.close()
     if is_last:
         break

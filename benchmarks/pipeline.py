@@ -1,0 +1,98 @@
+"""Whole commands against an empty Prefect flow: python -m benchmarks.pipeline [demo] [real] [scale]."""
+
+import os
+import shutil
+import sys
+import tempfile
+from datetime import date
+from pathlib import Path
+from statistics import median
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.csv
+
+from benchmarks.measure import RIVERWQ, Cost, cost, report, shared
+from riverwq.demo import synthetic_samples
+from schemas.parameters import CODES
+from warehouse.workspace import Workspace
+
+EMPTY_FLOW = "from prefect import flow; flow(lambda: None, name='empty')()"
+REAL_FILES = ("southern_bug_2000_2021.csv", "eccc_missouri_basin.csv", "usgs_choptank.rdb")
+LAST_MONTH = date(2024, 12, 1)
+
+
+def empty_flow(env: dict[str, str] | None = None) -> float:
+    return cost(sys.executable, "-c", EMPTY_FLOW, env=env).seconds
+
+
+def compare(what: str, ours: Cost, empty: float, most: float, memory: float | None = None) -> None:
+    report(
+        f"{what}, × an empty flow",
+        ours.seconds / empty,
+        most=most,
+        detail=f"{ours.seconds:.1f} s against {empty:.1f} s",
+    )
+    report("    peak memory, GiB", ours.gibibytes, most=memory)
+
+
+def deliver(workspace: Workspace, name: str, samples: pd.DataFrame) -> None:
+    table = pa.Table.from_pandas(samples.assign(date=samples["date"].dt.date), preserve_index=False)
+    pyarrow.csv.write_csv(table, stream := pa.BufferOutputStream())
+    workspace.drop_in_inbox({name: stream.getvalue().to_pybytes()})
+
+
+def run(workspace: Workspace, *options: object) -> Cost:
+    return cost(RIVERWQ, "-w", workspace.root, "run", "--month", "2025-01", *options)
+
+
+def demo(folder: Path, empty: float) -> None:
+    """First as on a new machine: neither side has a Prefect database, and nothing is compiled."""
+    first_empty = empty_flow({"PREFECT_HOME": str(folder / "theirs")})
+    fresh = {"PREFECT_HOME": str(folder / "ours"), "NUMBA_CACHE_DIR": str(folder / "compiled")}
+    compare("demo, first time", cost(RIVERWQ, "demo", folder / "first", env=fresh), first_empty, 8, 2)
+    compare("demo, again", cost(RIVERWQ, "demo", folder / "again", env=fresh), empty, 8, 2)
+
+    samples, workspace = synthetic_samples(20, 123, LAST_MONTH, seed=7), Workspace(folder / "routine")
+    workspace.create()
+    deliver(workspace, "past.csv", samples.iloc[:-60])
+    run(workspace)
+    months = []
+    for month, rows in samples.iloc[-60:].groupby(samples["date"].dt.month):
+        deliver(workspace, f"{month}.csv", rows.assign(bod5=rows["bod5"].mask(rows.index % 4 == 0)))
+        months.append(run(workspace))
+    compare("a routine month of 20 stations", sorted(months, key=lambda one: one.seconds)[1], empty, 1.6)
+
+
+def real(folder: Path, empty: float) -> None:
+    first = run(Workspace(folder / "real"), *(shared(f"data/{name}") for name in REAL_FILES))
+    compare("first run on three real files, five targets", first, empty, 10)
+
+
+def scale(folder: Path, empty: float) -> None:
+    """Forty years of monthly samples with all 19 parameters, in one wide file."""
+    loads, trainings = {}, {}
+    for millions in (1, 10):
+        stations = -(-millions * 10**6 // (480 * len(CODES)))
+        samples, workspace = synthetic_samples(stations, 481, LAST_MONTH, seed=3), Workspace(folder / f"{millions}M")
+        workspace.create()
+        deliver(workspace, "past.csv", samples.iloc[:-stations])
+        loads[millions] = run(workspace, "--no-retrain")
+        compare(f"loading {millions} million measurements", loads[millions], empty, 6, 4)
+        trainings[millions] = run(workspace, "--retrain")
+        report("    training all targets on them, s", trainings[millions].seconds)
+        report("    peak memory, GiB", trainings[millions].gibibytes, most=4)
+        deliver(workspace, "month.csv", samples.iloc[-stations:])
+        compare("    one more month, scored", run(workspace), empty, 3, 4)
+        shutil.rmtree(workspace.root)
+    report("ten times the data, × the time to load", loads[10].seconds / loads[1].seconds, most=12)
+    report("ten times the data, × the time to train", trainings[10].seconds / trainings[1].seconds, most=12)
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as temporary:
+        os.environ["PREFECT_HOME"] = f"{temporary}/prefect"
+        empty_flow()  # makes Prefect's database
+        for part in (demo, real, scale):
+            if part.__name__ in sys.argv or len(sys.argv) == 1:
+                part(Path(temporary), median(empty_flow() for _ in range(3)))
