@@ -85,12 +85,18 @@ def _show_outcomes(intake: Intake, stream: TextIO) -> None:
         for flag, count in intake.accepted["flag"].value_counts().items()
         if count
     ]
-    account = "{values_read:,} values read: {values_accepted:,} accepted, {values_quarantined:,} held, {values_set_aside:,} set aside"
+    account = (
+        "{values_read:,} values read: {values_accepted:,} accepted, {values_quarantined:,} held, "
+        "{values_set_aside:,} set aside"
+    )
     print("", *map(printable, notes), account.format(**counts), sep="\n", file=stream)
 
 
 def _suggest(content: bytes, source: Source, name: str | None, rejection: str | None, stream: TextIO) -> None:
     name = name or "lab"
     if content and (block := suggest_block(content, source, name, rejection)):
-        advice = f"To read more of it, confirm or mend this and add it to riverwq.toml. It applies to inbox/{name}/, or with --source {name}."
+        advice = (
+            f"To read more of it, confirm or mend this and add it to riverwq.toml. It applies to inbox/{name}/, "
+            f"or with --source {name}."
+        )
         print("", advice, "", printable(block), "", sep="\n", file=stream)

@@ -161,11 +161,9 @@ def status(arguments: Namespace) -> None:
     print(f"Workspace {workspace.root}")
     for record in run_records(workspace)[-1:]:
         state = "running, or interrupted" if record.status == "running" else record.status
-        print(
-            printable(
-                f"Last run: {record.command} for {record.month[:7]}, started {record.started_at} UTC, {state}\n{record.message or ''}".strip()
-            )
-        )
+        print(f"Last run: {record.command} for {record.month[:7]}, started {record.started_at} UTC, {state}")
+        if record.message:
+            print(printable(record.message))
     if not workspace.database.exists():
         print("Nothing is published yet. Put files in the inbox, and use `riverwq run`.")
         return

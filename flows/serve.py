@@ -54,7 +54,8 @@ async def _serve(workspace: Workspace, schedule: Schedule, port: int) -> None:
     ]
     print(f"Dashboard: http://127.0.0.1:{port}")
     print(
-        f"The monthly run is on day {schedule.day} at {schedule.hour:02}:00, {schedule.timezone}. Ctrl-C stops serving.",
+        f"The monthly run is on day {schedule.day} at {schedule.hour:02}:00, {schedule.timezone}. "
+        "Ctrl-C stops serving.",
         flush=True,
     )
     if month := missed_month(workspace, schedule, datetime.now().astimezone()):

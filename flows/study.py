@@ -68,7 +68,8 @@ def _of_stations(samples: pd.DataFrame, stations: list[str] | None) -> pd.DataFr
     known = list(samples["station_id"].unique())
     if unknown := [station for station in stations or [] if station not in known]:
         raise UsageError(
-            f"The files have no station {', '.join(unknown)}. They have: {', '.join(known[:30])}{', …' * (len(known) > 30)}"
+            f"The files have no station {', '.join(unknown)}. They have: "
+            f"{', '.join(known[:30])}{', …' * (len(known) > 30)}"
         )
     return samples[samples["station_id"].isin(stations)] if stations else samples
 

@@ -31,6 +31,8 @@ def validate(ledger: Ledger, now: datetime, check_values: bool = True) -> pd.Dat
     """Quarantine or flag the values that fail, and return one row for each expectation."""
     rows = np.flatnonzero(ledger.open)
     keys = ledger.values[["station_id", "sampled_at"]].iloc[rows].reset_index(drop=True)
+    # Great Expectations compares times one by one in Python unless they are in nanoseconds, which span 1677 to 2262.
+    keys["sampled_at"] = keys["sampled_at"].clip(datetime(1700, 1, 1), datetime(2200, 1, 1)).dt.as_unit("ns")
     results = _apply(sample_suite(now), keys, ledger, rows)
     for code, parameter in PARAMETERS.items() if check_values else ():
         rows = ledger.rows_of(code)

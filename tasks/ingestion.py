@@ -12,6 +12,7 @@ from prefect.states import Failed, State
 
 from riverwq.reading.containers import is_clutter
 from riverwq.reading.reader import rules_hash
+from riverwq.report.formats import counted
 from riverwq.usgs import fetch_results, usgs_id, window_start
 from schemas.errors import PassingFetchError
 from schemas.sources import UsgsFetch
@@ -74,11 +75,9 @@ def ingest_delivery(run: Run, arrival: Arrival) -> State | None:
     )
     if rejection:
         return Failed(message=f"{arrival.name} was rejected: {rejection}. `riverwq check` shows how it is read.")
-    counts = f"{row['values_accepted']:,} values accepted, {row['values_quarantined']:,} held"
-    say(
-        f"Read {arrival.name}: {counts if row['values_read'] else 'no results'}"
-        + (f" ({row['message']})" if row["message"] else "")
-    )
+    counts = f"{counted(row['values_accepted'], 'value')} accepted, {row['values_quarantined']:,} held"
+    note = f" ({row['message']})" if row["message"] else ""
+    say(f"Read {arrival.name}: {counts if row['values_read'] else 'stations, and no results'}{note}")
     return None
 
 

@@ -96,7 +96,7 @@ def recipe_of(row: Record) -> Recipe:
 
 
 def _first_answers(run: Run, training: Training, now: Conditions) -> pd.DataFrame:
-    """Samples that no champion has answered yet. They are stored with the training, which alone knows what it has seen."""
+    """Those that no champion has given yet. They are stored with the training, which alone knows what it has seen."""
     target = training.problem.target
     questions = questions_of(TARGETS[target], run.samples(), run.settings.wqi)
     answered = run.history.frame("questions_answered", target=target, definition=now.definition)
@@ -131,7 +131,8 @@ def listed_recipe(run: Run, target: str, model: str) -> Recipe:
     if row := next((row for row in working if row["model"].casefold() == model.casefold()), None):
         return recipe_of(row)
     raise UsageError(
-        f"The leaderboard of {target} has no {model}. It has: {', '.join(row['model'] for row in working) or 'nothing yet'}."
+        f"The leaderboard of {target} has no {model}. It has: "
+        f"{', '.join(row['model'] for row in working) or 'nothing yet'}."
     )
 
 
@@ -147,7 +148,8 @@ def earlier_champion(run: Run, target: str, is_rollback: bool) -> Record:
         raise UsageError(f"{target} has had no champion before its present one.")
     elif not conditions(run, target).can_serve(row := max(earlier, key=lambda row: row["training_id"])):
         raise UsageError(
-            f"That model is of other libraries or another WQI profile. Refit it: riverwq promote {target} '{row['model']}'"
+            "That model is of other libraries or another WQI profile. Refit it: "
+            f"riverwq promote {target} '{row['model']}'"
         )
     else:
         row = row | {

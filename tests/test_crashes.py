@@ -14,7 +14,10 @@ from warehouse.workspace import Workspace
 
 POINTS_A_PHASE = 12
 PHASES = ("ingestion", "training", "publishing")
-SETTINGS = '[training]\ntargets = ["ec", "ec_forecast"]\nskip = ["BA-RF", "RS-RF", "RC-RF", "AR-RF", "XGBoost + linear", "RF + linear"]\n'
+SETTINGS = """[training]
+targets = ["ec", "ec_forecast"]
+skip = ["BA-RF", "RS-RF", "RC-RF", "AR-RF", "XGBoost + linear", "RF + linear"]
+"""
 POINTS = [
     (phase, point)
     for phase in PHASES

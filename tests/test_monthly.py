@@ -16,7 +16,10 @@ from warehouse.workspace import Workspace
 SETTINGS = '[training]\nskip = ["BA-RF", "RS-RF", "RC-RF", "AR-RF", "GBR", "AB", "XGBoost + linear", "RF + linear"]\n'
 RIVER = river(months=49, last=date(2024, 1, 1))
 PAST, JANUARY = RIVER.iloc[:-4], RIVER.iloc[-4:]
-LIVE = "SELECT target, station_id, predicted FROM predictions UNION ALL SELECT target, station_id, predicted FROM forecasts ORDER BY ALL"
+LIVE = (
+    "SELECT target, station_id, predicted FROM predictions UNION ALL SELECT target, station_id, "
+    "predicted FROM forecasts ORDER BY ALL"
+)
 
 
 @pytest.fixture(scope="module")
@@ -80,13 +83,15 @@ def test_a_routine_month_is_scored_by_the_stored_champions(trained):
     assert set(before) < set(rows(trained, LIVE))
     scored = rows(
         trained,
-        "SELECT observed IS NULL, is_doubtful FROM predictions WHERE split = 'live' AND target = 'ec' ORDER BY station_id",
+        "SELECT observed IS NULL, is_doubtful FROM predictions WHERE split = 'live' AND target = 'ec' ORDER BY "
+        "station_id",
     )
     assert scored == [(False, False), (False, False), (True, False), (False, True)]
     assert rows(trained, "SELECT station_id FROM measurements WHERE flag = 'doubtful'") == [("SYN-04",)]
     assert rows(
         trained,
-        "SELECT target, value FROM metrics WHERE split = 'live' AND metric = 'count' AND target LIKE 'ec%' ORDER BY ALL",
+        "SELECT target, value FROM metrics WHERE split = 'live' AND metric = 'count' AND target LIKE 'ec%' ORDER BY "
+        "ALL",
     ) == [("ec", 3), ("ec_forecast", 3)]
 
     ((estimate, lower, upper),) = rows(trained, "SELECT wqi, lower_90, upper_90 FROM wqi WHERE is_estimate")

@@ -12,7 +12,8 @@ HEADER = (
 
 
 def table(chloride=12.5):
-    row = f"USGS-00000001,Water,2023-11-07,10:30:00,EST,Chloride,{chloride},mg/L,USGS,Inorganics,Federal,2023-12-01,00940\n"
+    row = f"USGS-00000001,Water,2023-11-07,10:30:00,EST,Chloride,{chloride},mg/L,"
+    row += "USGS,Inorganics,Federal,2023-12-01,00940\n"
     return 200, {"Content-Type": "text/csv"}, (HEADER + row).encode()
 
 

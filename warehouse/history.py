@@ -75,7 +75,8 @@ class History:
         if paths:
             # Brackets and stars in a folder's name would be taken as a pattern.
             names = ", ".join(literal(re.sub(r"([\[*?])", r"[\1]", str(path))) for path in paths.values())
-            rows = f"SELECT *, {list(paths)}[file_index::INT + 1] AS commit FROM read_parquet([{names}], hive_partitioning = false)"
+            files = f"read_parquet([{names}], hive_partitioning = false)"
+            rows = f"SELECT *, {list(paths)}[file_index::INT + 1] AS commit FROM {files}"
         else:
             self.connection.execute(
                 f"CREATE OR REPLACE TEMP TABLE no_{table} ({STORED[table].sql_columns}, commit INT)"

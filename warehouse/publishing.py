@@ -74,10 +74,14 @@ def _build(
 
 def _definition(table: Table) -> str:
     """No primary key: its index takes five times as long to build as the table, and tests hold each key instead."""
-    comments = [
-        f'COMMENT ON COLUMN out.{table.name}."{column.name}" IS {literal(column.meaning)};' for column in table.columns
-    ]
-    return f"CREATE TABLE out.{table.name} ({table.sql_columns}); COMMENT ON TABLE out.{table.name} IS {literal(table.about)}; {''.join(comments)}"
+    name = f"out.{table.name}"
+    return "".join(
+        [
+            f"CREATE TABLE {name} ({table.sql_columns});",
+            f"COMMENT ON TABLE {name} IS {literal(table.about)};",
+            *(f'COMMENT ON COLUMN {name}."{column.name}" IS {literal(column.meaning)};' for column in table.columns),
+        ]
+    )
 
 
 def _digest(database: Path, since: int) -> dict[str, pd.DataFrame]:

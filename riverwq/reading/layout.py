@@ -234,7 +234,8 @@ def refuse_twins(layout: Layout) -> None:
         header = layout.header[results.position]
         first = seen.setdefault((key(header), results.meaning, key(results.unit)), results.position)
         if header and first != results.position:
+            name = results.meaning and results.meaning.name
             raise FileRejectedError(
                 f"columns {first + 1} and {results.position + 1} are both {header!r}; in the source's `columns`, "
-                f'set "{results.position + 1}" to "ignore", or to "{results.meaning and results.meaning.name}, choice 2"'
+                f'set "{results.position + 1}" to "ignore", or to "{name}, choice 2"'
             )

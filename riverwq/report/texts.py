@@ -14,7 +14,8 @@ _MARKUP = re.compile(r"[!-/:-@\[-`{-~]")
 def summary(digest: Digest, has_news: bool) -> list[str]:
     totals = next(digest["totals"].itertuples())
     lines = [
-        f"Warehouse   {counted(totals.measurements, 'measurement')} in {counted(totals.samples, 'sample')} at {counted(totals.stations, 'station')}"
+        f"Warehouse   {counted(totals.measurements, 'measurement')} in {counted(totals.samples, 'sample')} at "
+        f"{counted(totals.stations, 'station')}"
     ]
     lines[0] += f", {day(totals.first_sample)} to {day(totals.last_sample)}" if totals.samples else ""
     arrived = digest["deliveries"] if has_news else digest["deliveries"].iloc[:0]
@@ -78,7 +79,8 @@ def station_notices(digest: Digest, has_news: bool, already_silent: Iterable[str
     silent = digest["silent"][~digest["silent"]["station_id"].isin(list(already_silent))]
     lines = [
         f"Station {row.station_id} worsened from {row.previous_class} to {row.wqi_class} on {day(row.sampled_at)}: WQI "
-        f"{row.wqi:.0f}{' (estimated)' if row.is_estimate else ''}, {counted(row.breaches, 'breach', 'breaches')}, worst {row.worst_parameter}"
+        f"{row.wqi:.0f}{' (estimated)' if row.is_estimate else ''}, {counted(row.breaches, 'breach', 'breaches')}, "
+        f"worst {row.worst_parameter}"
         for row in (worsening(digest).itertuples() if has_news else ())
     ]
     lines += [

@@ -49,7 +49,8 @@ def index_study(
     say("Drawing")
     first = splits[seeds[0]]
     notes = [
-        f"{len(rows):,} of {len(samples):,} samples have all {len(profile)} parameters of the profile {profile_name!r}. "
+        f"{len(rows):,} of {len(samples):,} samples have all {len(profile)} parameters of the profile "
+        f"{profile_name!r}. "
         f"At random, {len(first.train):,} train and {len(first.test):,} test. {seeds_note(seeds)}",
         "The WQI is a weighted sum of its inputs, so plain least squares is exact or nearly so. It is shown as the "
         f"reference row {REFERENCE!r}, and is not ranked.",
@@ -86,7 +87,8 @@ def complete_samples(samples: pd.DataFrame, profile: Profile) -> pd.DataFrame:
     if len(rows) < LEAST_SAMPLES:
         counts = ", ".join(f"{code} {samples[code].count():,}" for code in profile)
         raise TooLittleDataError(
-            f"The WQI study needs {LEAST_SAMPLES} samples with every parameter of the profile, and has {len(rows)}. Samples with each: {counts}."
+            f"The WQI study needs {LEAST_SAMPLES} samples with every parameter of the profile, and has {len(rows)}. "
+            f"Samples with each: {counts}."
         )
     if len(rows) > MOST_SAMPLES:
         raise UsageError(

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from itertools import pairwise
 
 import pandas as pd
 
@@ -30,7 +31,8 @@ def salinity_study(samples: pd.DataFrame, seeds: range, tune: bool, say: Progres
     cells, final, blind = {}, {}, {}
     for seed in seeds:
         say(
-            f"Seed {seed}: ten models on {len(inputs)} combinations, {cut:,} samples to train and {len(rows) - cut:,} to test"
+            f"Seed {seed}: ten models on {len(inputs)} combinations, "
+            f"{cut:,} samples to train and {len(rows) - cut:,} to test"
         )
         bench = Bench(EC_PAPER, seed)
         cells[seed] = bench.run(every_combination(len(inputs)), split)
@@ -48,7 +50,10 @@ def salinity_study(samples: pd.DataFrame, seeds: range, tune: bool, say: Progres
     )
     about = "The paper's Table 5. As there, each model's inputs were chosen on this part, so these figures flatter it."
     study.add_metrics(metrics_by_seed(final), _METRICS, about)
-    about = "The second choice is made on three rolling folds of the training part. Its RMSE is the one to expect on new samples."
+    about = (
+        "The second choice is made on three rolling folds of the training part. "
+        "Its RMSE is the one to expect on new samples."
+    )
     study.add_table("choices", "Chosen on the test part, and without it", _choices(final, blind), about)
     _add_figures(study, split, final[seeds[0]], ranked)
     return study
@@ -87,9 +92,7 @@ def _chosen_on_test(bench: Bench, cells: list[Run], split: Split, tune: bool) ->
 def _chosen_without_test(bench: Bench, inputs: int, split: Split, tune: bool) -> list[Run]:
     """As in the pipeline, the two base learners choose the combination for their hybrids."""
     ends = [round(share * len(split.train)) for share in _FOLD_ENDS]
-    folds = [
-        Split(split.train.iloc[:start], split.train.iloc[start:end]) for start, end in zip(ends, ends[1:], strict=False)
-    ]
+    folds = [Split(split.train.iloc[:start], split.train.iloc[start:end]) for start, end in pairwise(ends)]
     base = bench.best_on(every_combination(inputs, ("M5P", "RF")), folds)
     recipes = [Recipe(model, n_inputs=base[one.inputs_like or model].n_inputs) for model, one in EC_PAPER.items()]
     return bench.run(bench.tuned(recipes, folds) if tune else recipes, split)

@@ -52,9 +52,9 @@ def add_comparison(study: Study, statistics: pd.DataFrame, tables: dict[str, pd.
     pairs = table_1_beside(statistics)
     study.add_csv("paper_table_1_all", pairs)
     about = (
-        f"{pairs['matches'].sum()} of its {len(pairs)} figures match ours once those are cut off as it does; the others "
-        "are listed. Its BOD5 range is a misprint of NH4's. Its oxygen figures include six impossible values, which only "
-        "--as-published keeps."
+        f"{pairs['matches'].sum()} of its {len(pairs)} figures match ours once those are cut off as it does; the "
+        "others are listed. Its BOD5 range is a misprint of NH4's. Its oxygen figures include six impossible values, "
+        "which only --as-published keeps."
     )
     study.add_table(
         "paper_table_1", "Beside the paper's Table 1", pairs[~pairs["matches"]].drop(columns="matches"), about
@@ -69,9 +69,9 @@ def add_comparison(study: Study, statistics: pd.DataFrame, tables: dict[str, pd.
     shown = {name: values for name, values in every.items() if name.startswith(("rmse test", "mae test", "nse test"))}
     table = pd.DataFrame(shown | {"rank, paper": FINAL_RANKS, "rank, ours": ranks}).reset_index(names="model")
     about = (
-        "The paper prints neither its weights and standards nor its split, so the figures can agree only in size. A few "
-        "samples with a WQI in the hundreds decide the RMSE of the tree models, which cannot extrapolate: it swings "
-        "severalfold with the split, and the paper's test part seems to hold none. SVR, ANN and ELM do better here because "
-        "their settings suit a scaled target, and that moves them up the ranks."
+        "The paper prints neither its weights and standards nor its split, so the figures can agree only in size. "
+        "A few samples with a WQI in the hundreds decide the RMSE of the tree models, which cannot extrapolate: it "
+        "swings severalfold with the split, and the paper's test part seems to hold none. SVR, ANN and ELM do better "
+        "here because their settings suit a scaled target, and that moves them up the ranks."
     )
     study.add_table("paper_tables_3_and_4", "Beside the paper's Tables 3 and 4", table, about)

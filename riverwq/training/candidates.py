@@ -104,11 +104,17 @@ WQI_PAPER = {
         ),
         {"max_depth": [3, 6], "learning_rate": [0.2]},
     ),
-    "SVR": Candidate("paper", _scaled(SVR, kernel="linear", C=1.0, epsilon=0.001), {"epsilon": [1e-4], "C": [10.0]}, True),
-    "KNN": Candidate("paper", _scaled(KNeighborsRegressor, n_neighbors=3, weights="distance"), {"n_neighbors": [2, 5], "p": [1]}),
+    "SVR": Candidate(
+        "paper", _scaled(SVR, kernel="linear", C=1.0, epsilon=0.001), {"epsilon": [1e-4], "C": [10.0]}, is_costly=True
+    ),
+    "KNN": Candidate(
+        "paper", _scaled(KNeighborsRegressor, n_neighbors=3, weights="distance"), {"n_neighbors": [2, 5], "p": [1]}
+    ),
     "GBR": Candidate("paper", _scaled(MedianBoostingRegressor), {"max_depth": [4], "learning_rate": [0.1]}),
     "ELM": Candidate("paper", _scaled(ELMRegressor), {"n_hidden": [20, 40]}),
-    "DTR": Candidate("paper", _scaled(DecisionTreeRegressor, False, max_depth=13), {"max_depth": [9, 17], "min_samples_split": [4]}),
+    "DTR": Candidate(
+        "paper", _scaled(DecisionTreeRegressor, False, max_depth=13), {"max_depth": [9, 17], "min_samples_split": [4]}
+    ),
     "RF": Candidate(
         "paper",
         _scaled(ForestRegressor, max_features=1.0, max_depth=12, min_samples_split=3),

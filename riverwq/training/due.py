@@ -44,7 +44,7 @@ class Conditions:
 
 
 def why_due(now: Conditions, last: dict[str, Any] | None, live: pd.DataFrame, settings: Settings) -> str | None:
-    """`last` is the target's latest row of `trainings`, and `live` the champion's predictions since, with what was observed."""
+    """`last` is the target's latest row of `trainings`; `live` holds the champion's predictions since, as scored."""
     training = settings.training
     if last is None:
         return "it has not been trained"
