@@ -19,7 +19,8 @@ from schemas.errors import RiverwqError
 _START_SECONDS = 180  # without compiled bytecode, on a busy machine
 _STOP_SECONDS = 15
 # By default the recorder takes task runs one at a time, and a server that stops loses most of them.
-_RECORDER = {"BATCH_SIZE": "1000", "READ_BATCH_SIZE": "1000", "FLUSH_INTERVAL": "0.2"}
+# Prefect cuts the interval to whole seconds, and under one it spins on a core.
+_RECORDER = {"BATCH_SIZE": "1000", "READ_BATCH_SIZE": "1000", "FLUSH_INTERVAL": "1"}
 _TEMPORARY = {"PREFECT_UI_ENABLED": "0", "PREFECT__SERVER_EPHEMERAL": "1", "PREFECT__SERVER_FINAL": "1"}
 
 

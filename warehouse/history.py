@@ -46,7 +46,9 @@ class History:
     def samples(self) -> pd.DataFrame:
         """The frame that riverwq.samples describes."""
         self.settle()
-        columns = ", ".join(f"any_value(working) FILTER (parameter = '{code}') AS {code}" for code in CODES)
+        columns = ", ".join(
+            f"max(CASE place WHEN {place} THEN working END) AS {code}" for place, code in enumerate(CODES)
+        )
         sql = queries("history")["samples"].format(columns=columns, codes=list(CODES), share=NON_DETECT_SHARE)
         return self._table(sql).to_pandas(self_destruct=True, split_blocks=False)
 

@@ -70,11 +70,11 @@ class Sparkline:
     boundary: float | None
 
 
-def sparkline(months: np.ndarray, means: np.ndarray, forecasts: pd.DataFrame) -> Sparkline:
-    ahead = month_number(forecasts["month"])
-    lower, predicted, upper, boundary = (
-        forecasts[["lower_90", "predicted", "upper_90", "next_boundary"]].to_numpy(float).T
-    )
+def sparkline(months: np.ndarray, means: np.ndarray, forecasts: list[Any]) -> Sparkline:
+    ahead = month_number(np.array([row.month.to_datetime64() for row in forecasts]))
+    lower, predicted, upper, boundary = np.array(
+        [(row.lower_90, row.predicted, row.upper_90, row.next_boundary) for row in forecasts], float
+    ).T
     low, high = min(means.min(initial=np.inf), lower.min()), max(means.max(initial=0), upper.max())
     x, y = _scale(ahead[-1] - 26, ahead[-1], 2, 178), _scale(low, high, 33, 3)
     return Sparkline(

@@ -109,11 +109,11 @@ def _forecasts(digest: Digest) -> Iterator[dict[str, Any]]:
         means["value"].to_numpy(),
     )
     for target, rows in digest["forecasts"].groupby("target"):
-        stations = []
+        stations, records = [], list(rows.itertuples(index=False))
         for station, at in list(rows.groupby("station_id", sort=False).indices.items())[:MOST_STATIONS]:
             before = past.get((target, station), np.empty(0, int))
-            ahead = rows.iloc[at]
-            stations.append((list(ahead.itertuples(index=False)), sparkline(months[before], values[before], ahead)))
+            ahead = [records[place] for place in at]
+            stations.append((ahead, sparkline(months[before], values[before], ahead)))
         yield {"target": target, "stations": stations, "total": rows["station_id"].nunique()}
 
 

@@ -15,10 +15,15 @@ FROM stations ORDER BY station_id;
 WITH wide AS (
     SELECT
         station_id, sampled_at, {columns},
-        coalesce(bit_or(1 << list_position({codes}, parameter) - 1) FILTER (censoring = '<'), 0) AS below,
-        coalesce(bit_or(1 << list_position({codes}, parameter) - 1) FILTER (censoring = '>'), 0) AS above,
+        bit_or(CASE censoring WHEN '<' THEN 1 << place ELSE 0 END) AS below,
+        bit_or(CASE censoring WHEN '>' THEN 1 << place ELSE 0 END) AS above,
         max(arrival) AS arrival
-    FROM (SELECT *, CASE censoring WHEN '<' THEN value * {share} ELSE value END AS working FROM standing)
+    FROM (
+        SELECT
+            *, list_position({codes}, parameter) - 1 AS place,
+            CASE censoring WHEN '<' THEN value * {share} ELSE value END AS working
+        FROM standing
+    )
     GROUP BY ALL
 )
 SELECT wide.*, source, is_held IS NOT NULL AS is_held
