@@ -10,13 +10,16 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
 
+import pandas as pd
 import psutil
 
 import flows  # noqa: F401  switches telemetry off, for child processes too
+from riverwq.studies.runs import Split
 
 HERE = Path(__file__).parent
 PEERS = HERE.parent / ".peers"
 RIVERWQ = Path(sys.executable).with_name("riverwq")
+REAL_FILES = ("southern_bug_2000_2021.csv", "eccc_missouri_basin.csv", "usgs_choptank.rdb")
 
 
 @dataclass(frozen=True)
@@ -30,6 +33,11 @@ def shared(name: str) -> Path:
     if not path.exists():
         sys.exit(f"Skipped: real data is not distributed with the project, and ../shared/{name} is absent.")
     return path
+
+
+def reference_split(name: str) -> Split:
+    parts = [pd.read_csv(shared(f"reference/{name}_{part}.csv")) for part in ("train", "test")]
+    return Split(*(part.rename(columns={part.columns[-1]: "y"}) for part in parts))
 
 
 def cost(*command: object, env: dict[str, str] | None = None) -> Cost:
@@ -65,7 +73,7 @@ def peer_python(requirement: str) -> Path:
     folder = PEERS / requirement
     if not (folder / "ready").exists():
         output(sys.executable, "-m", "venv", folder)
-        output(folder / "bin" / "python", "-m", "pip", "install", "--quiet", *requirement.split())
+        output(folder / "bin" / "python", "-m", "pip", "install", "--quiet", requirement)
         (folder / "ready").touch()
     return folder / "bin" / "python"
 
@@ -73,6 +81,6 @@ def peer_python(requirement: str) -> Path:
 def report(
     what: str, figure: float, *, least: float | None = None, most: float | None = None, detail: str = ""
 ) -> None:
-    target = f"≥ {least:g}" if least is not None else f"≤ {most:g}" if most is not None else ""
+    target = ", ".join(f"{sign} {bound:g}" for sign, bound in (("≥", least), ("≤", most)) if bound is not None)
     is_short = (least is not None and figure < least) or (most is not None and figure > most)
-    print(f"{what:<62}{figure:>9.4g}  {target:<8}{'SHORT' if is_short else '':<6}{detail}", flush=True)
+    print(f"{what:<62}{figure:>9.4g}  {target:<12}{'SHORT' if is_short else '':<6}{detail}", flush=True)

@@ -12,13 +12,12 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
 
-from benchmarks.measure import RIVERWQ, Cost, cost, report, shared
+from benchmarks.measure import REAL_FILES, RIVERWQ, Cost, cost, report, shared
 from riverwq.demo import synthetic_samples
 from schemas.parameters import CODES
 from warehouse.workspace import Workspace
 
 EMPTY_FLOW = "from prefect import flow; flow(lambda: None, name='empty')()"
-REAL_FILES = ("southern_bug_2000_2021.csv", "eccc_missouri_basin.csv", "usgs_choptank.rdb")
 LAST_MONTH = date(2024, 12, 1)
 
 
