@@ -49,8 +49,12 @@ def holdout(training: Training) -> pd.DataFrame:
 
 
 def compare(what: str, cases: pd.DataFrame, theirs: pd.Series | np.ndarray, most: float) -> None:
-    own, other = ((cases["y"] - predicted).abs().mean() for predicted in (cases["predicted"], theirs))
-    report(what, own / other, most=most, detail=f"{own:.2f}, {other:.2f}, on {len(cases):,} cases")
+    own, other = ((cases["y"] - predicted).abs() for predicted in (cases["predicted"], theirs))
+    gaps = own - other
+    by_month = (gaps - gaps.mean()).groupby(month_number(cases["sampled_at"])).sum()  # a month's cases err together
+    error = np.sqrt((by_month**2).sum()) / len(gaps)
+    detail = f"{own.mean():.2f}, {other.mean():.2f}; the gap's standard error is {error:.2f}; {len(cases):,} cases"
+    report(what, own.mean() / other.mean(), most=most, detail=detail)
 
 
 def auto_ets(samples: pd.DataFrame, cases: pd.DataFrame) -> np.ndarray:

@@ -15,13 +15,14 @@ from schemas.sources import Source
 def write_results(path: Path, count: int) -> None:
     """Real conductivity rows, in all their units, each made a sample of its own with a value of its own."""
     real = pd.read_csv(shared("data/wqp_legacy_conductivity.csv"), dtype=str)
+    real = real.assign(ResultMeasureValue=pd.to_numeric(real["ResultMeasureValue"], errors="coerce"))
     real = real[(real["CharacteristicName"] == "Conductivity") & real["ResultMeasureValue"].notna()]
     rng, place = np.random.default_rng(0), np.arange(count)
     rows = real.iloc[rng.integers(len(real), size=count)]
     rows.assign(
         MonitoringLocationIdentifier=[f"STATION-{number}" for number in place % 500],
         ActivityStartDate=np.datetime64("2015-01-01") + place // 500,
-        ResultMeasureValue=(rows["ResultMeasureValue"].astype(float) * rng.uniform(0.8, 1.2, count)).round(2),
+        ResultMeasureValue=(rows["ResultMeasureValue"] * rng.uniform(0.8, 1.2, count)).round(2),
     ).to_csv(path, index=False)
 
 
