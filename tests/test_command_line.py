@@ -8,6 +8,7 @@ import pytest
 from helpers import NO_TRAINING, RIVERWQ, command, deliver, one, rows, workspace_at
 
 from flows.cli import main
+from schemas.settings import Settings, parse_settings
 
 GOOD = "Site;Date;Nitrate (mg/L as N);O2;Zinc\nB;03.04.2021;<1,0;87;4\nA;03.04.2021;5,0;9;4\n"
 
@@ -132,8 +133,6 @@ def test_wrong_usage_exits_with_2(ran, monkeypatch, arguments):
 
 
 def test_the_commented_settings_are_the_defaults(tmp_path):
-    from schemas.settings import Settings, parse_settings
-
     main(["init", str(tmp_path)])
     lines = (tmp_path / "riverwq.toml").read_text().splitlines()
     everything = parse_settings(

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import read, shared
+from helpers import one, read, rows, run, shared, workspace_at
 
 JEMEZ = {"missing": ["-9999"], "columns": {"8": "ph, choice 2", "PO4": "po4, choice 2"}}
 WQP = {"column": "ResultMeasureValue", "station": "MonitoringLocationIdentifier"}
@@ -59,3 +59,31 @@ def test_southern_bug_stations_keep_their_cyrillic_names():
     stations = read(shared("data/southern_bug_stations.csv").read_bytes()).reading.stations
     assert len(stations) == stations["river_km"].count() == 22
     assert stations["name"].str.contains("Південний Буг").any()
+
+
+@pytest.fixture(scope="module")
+def three_rivers(tmp_path_factory, server):
+    names = ("southern_bug_2000_2021.csv", "southern_bug_stations.csv", "eccc_missouri_basin.csv", "usgs_choptank.rdb")
+    files, workspace = [str(shared(f"data/{name}")) for name in names], workspace_at(tmp_path_factory.mktemp("real"))
+    assert run(workspace, files=files).is_completed()
+    return workspace
+
+
+def test_southern_bugs_index(three_rivers):
+    computed = "FROM wqi JOIN stations USING (station_id) WHERE source = 'southern_bug' AND NOT is_estimate"
+    assert one(three_rivers, f"SELECT avg(wqi) {computed}") == pytest.approx(67.5892, abs=5e-5)
+    classes = rows(three_rivers, f"SELECT count(*) {computed} GROUP BY wqi_class ORDER BY min(wqi)")
+    assert classes == [(1192,), (1275,), (220,), (43,), (40,)]
+
+
+def test_all_twenty_models_are_ranked_on_real_rivers(three_rivers):
+    counts = "count(*) FILTER (family = 'paper' AND status = 'ok'), count(*) FILTER (is_champion)"
+    board = rows(three_rivers, f"SELECT {counts} FROM leaderboard WHERE target IN ('ec', 'wqi') GROUP BY target")
+    assert board == [(10, 1), (10, 1)]
+    assert one(three_rivers, "SELECT count(DISTINCT target) FROM predictions SEMI JOIN metrics USING (target)") == 3
+
+
+def test_the_ammonium_source_lies_between_stations_20_and_19(three_rivers):
+    reach = "SELECT upstream_station_id, station_id FROM reach_changes WHERE parameter = 'nh4' AND is_notable"
+    assert rows(three_rivers, f"{reach} ORDER BY change DESC")[0] == ("20", "19")
+    assert "Station 20 → 19" in three_rivers.report.read_text()

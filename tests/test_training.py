@@ -112,6 +112,12 @@ def test_the_cap_on_rows_is_recorded():
     assert dict(board[["model", "row_cap"]].dropna().values) == {"GP": 50, "SVR": 50, "ANN": 50}
 
 
+def test_a_network_past_the_cap_on_cases_still_trains_on_every_season():
+    problem = pose(TARGETS["ec_forecast"], samples_of(river(stations=40)), settings_with(max_rows=300))
+    assert 290 <= len(problem.cases) <= 300
+    assert problem.cases["sampled_at"].iloc[problem.holdout.fit].dt.month.nunique() == 12
+
+
 def test_too_little_data_is_told():
     with pytest.raises(TooLittleDataError, match="20 usable samples, where 60 are needed"):
         pose(TARGETS["ec"], samples_of(river(months=5)), SETTINGS)

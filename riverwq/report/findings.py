@@ -23,6 +23,8 @@ class Listing:
 
 
 def listing(title: str, frame: pd.DataFrame, columns: dict[str, Callable[[Any], Any]], about: str = "") -> Listing:
+    if "name" in frame and frame["name"].notna().any():
+        columns = columns | {"Place": lambda row: row.name}
     cells = [[cell(row) for cell in columns.values()] for row in frame.head(MOST_ROWS).itertuples()]
     rows = [["" if pd.isna(cell) else str(cell) for cell in row] for row in cells]
     return Listing(title, total(frame), list(columns), rows, about)
@@ -55,7 +57,7 @@ def attention(digest: Digest) -> dict[str, Listing]:
             "New exceedances",
             digest["exceedances"],
             _SAMPLE | {
-                "Parameter": lambda row: row.parameter,
+                "Parameter": lambda row: PARAMETERS[row.parameter].title,
                 "Value": lambda row: _with_unit(row, bounded(row.value, row.censoring)),
                 "Standard": lambda row: f"{'≥' if row.is_minimum else '≤'} {number(row.standard)}",
                 "Times the limit": lambda row: number(row.excursion + 1, 2),

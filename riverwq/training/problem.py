@@ -42,11 +42,12 @@ class Problem:
 
 def pose(target: Target, samples: pd.DataFrame, settings: Settings) -> Problem:
     training = settings.training
-    samples = _latest(samples, _SAMPLES_POSED * training.max_rows, among=samples[target.quantity].notna())
+    samples = _latest(samples, target.quantity, _SAMPLES_POSED * training.max_rows)
     cases = target.cases(samples, settings.wqi)
     cases = cases[cases["y"].notna()].sort_values("sampled_at", kind="stable")
-    found = len(cases.drop_duplicates(KEYS))
-    cases = _latest(cases, training.max_rows)
+    if not (found := len(cases.drop_duplicates(KEYS))):
+        raise TooLittleDataError("no sample has the results that it learns from")
+    cases = _thinned(cases, training.max_rows)
 
     earlier = cases.iloc[_cuts(cases, training)[-1].fit]
     inputs = {str(source): target.inputs(rows) for source, rows in earlier.groupby("source")}
@@ -72,17 +73,27 @@ def sources_with(inputs: dict[str, tuple[str, ...]], names: tuple[str, ...]) -> 
     return [source for source, own in inputs.items() if own == names]
 
 
-def _latest(rows: pd.DataFrame, limit: int, among: pd.Series | None = None) -> pd.DataFrame:
-    """Each source's latest rows. The largest sources give way first, until about `limit` are left."""
-    counted = rows if among is None else rows[among]
+def _quota(rows: pd.DataFrame, limit: int) -> int:
+    """The most rows that one source keeps. The largest sources give way first, until about `limit` are left."""
+    sizes = np.sort(rows["source"].value_counts().to_numpy())
+    return int(max((limit - np.cumsum(sizes) + sizes) / np.arange(len(sizes), 0, -1)))
+
+
+def _latest(samples: pd.DataFrame, quantity: str, limit: int) -> pd.DataFrame:
+    counted = samples.loc[samples[quantity].notna(), ["source", "sampled_at"]]
     if len(counted) <= limit:
-        return rows
-    sizes = np.sort(counted["source"].value_counts().to_numpy())
-    quota = int(max((limit - np.cumsum(sizes) + sizes) / np.arange(len(sizes), 0, -1)))
-    starts = counted.groupby("source")["sampled_at"].agg(
-        lambda times: times.sort_values().iloc[-min(quota, len(times))]
-    )
-    return rows[rows["sampled_at"].to_numpy() >= starts.reindex(rows["source"]).to_numpy()]
+        return samples
+    latest = counted.sort_values("sampled_at").groupby("source").tail(_quota(counted, limit))
+    starts = latest.groupby("source")["sampled_at"].min()
+    return samples[samples["sampled_at"].to_numpy() >= starts.reindex(samples["source"]).to_numpy()]
+
+
+def _thinned(cases: pd.DataFrame, limit: int) -> pd.DataFrame:
+    """Drawn evenly over time: a large network's latest cases would span too few months for seasons, or for folds."""
+    if len(cases) <= limit:
+        return cases
+    draws = pd.util.hash_pandas_object(cases[KEYS], index=False).groupby(cases["source"]).rank(method="max")
+    return cases[draws <= _quota(cases, limit)]
 
 
 def _cuts(cases: pd.DataFrame, settings: TrainingSettings) -> list[Cut]:

@@ -16,10 +16,11 @@ SELECT
 FROM deliveries WHERE arrival > getvariable('since') ORDER BY arrival;
 
 -- name: exceedances
--- Of a delivery that spans years, only each station's latest month is news.
+-- Of a delivery that spans years, only each station's latest month is news, and only within its last year.
 WITH fresh AS (
     SELECT station_id, sampled_at FROM samples WHERE arrival > getvariable('since')
     QUALIFY sampled_at >= date_trunc('month', max(sampled_at) OVER (PARTITION BY station_id))
+        AND sampled_at > max(sampled_at) OVER (PARTITION BY arrival) - INTERVAL 1 YEAR
 )
 SELECT exceedances.*, name, count(*) OVER () AS total
 FROM exceedances SEMI JOIN fresh USING (station_id, sampled_at) JOIN stations USING (station_id)
@@ -30,14 +31,16 @@ ORDER BY excursion DESC, station_id, sampled_at, parameter LIMIT 300;
 -- Each station's last index, beside the one before it.
 WITH last_two AS (
     SELECT station_id, unnest(max(sampled_at, 2)) AS sampled_at FROM wqi GROUP BY station_id
-)
+),
+delivered AS (SELECT arrival, max(sampled_at) AS newest FROM samples GROUP BY ALL)
 SELECT
-    wqi.*, name, river, river_km, samples.arrival > getvariable('since') AS is_new,
+    wqi.*, name, river, river_km, arrival > getvariable('since') AND sampled_at > newest - INTERVAL 1 YEAR AS is_new,
     lag(wqi) OVER station AS previous_wqi, lag(wqi_class) OVER station AS previous_class,
     coalesce(wqi > previous_wqi AND wqi_class <> previous_class, false) AS has_worsened
 FROM wqi
 SEMI JOIN last_two USING (station_id, sampled_at)
 JOIN samples USING (station_id, sampled_at)
+JOIN delivered USING (arrival)
 JOIN stations USING (station_id)
 WINDOW station AS (PARTITION BY station_id ORDER BY sampled_at)
 QUALIFY lead(sampled_at) OVER station IS NULL
@@ -93,7 +96,7 @@ ORDER BY ec DESC, station_id;
 -- name: forecasts
 SELECT forecasts.*, name FROM forecasts JOIN stations USING (station_id)
 QUALIFY issued_month = max(issued_month) OVER (PARTITION BY target, source)
-ORDER BY target, max(chance_above) OVER (PARTITION BY target, station_id) DESC NULLS FIRST, station_id, month;
+ORDER BY target, max(chance_above) OVER (PARTITION BY target, station_id) DESC NULLS LAST, station_id, month;
 
 -- name: recent_means
 WITH issued AS (SELECT station_id, max(issued_month) AS issued_month FROM forecasts GROUP BY ALL),
