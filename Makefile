@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: demo test lint
+.PHONY: demo test lint drill benchmarks dictionary
 
 demo: $(READY)
 	$(BIN)/riverwq demo
@@ -15,6 +15,15 @@ lint: $(READY)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+drill: $(READY)
+	RIVERWQ_DRILL=1 $(BIN)/pytest tests/test_crashes.py
+
+benchmarks: $(READY)
+	for name in pipeline reading weka wqi_study accuracy; do $(BIN)/python -m benchmarks.$$name || exit; done
+
+dictionary: $(READY)
+	$(BIN)/python -c "from schemas.tables import data_dictionary as page; print(page(), end='')" > docs/data-dictionary.md
 
 $(READY): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv

@@ -13,6 +13,8 @@ from schemas.errors import RiverwqError
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    # Redirected output would otherwise take the locale's encoding, which may have no µ and no Cyrillic.
+    sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
     arguments = _parser().parse_args(argv)
     try:
         arguments.command(arguments)

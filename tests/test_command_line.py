@@ -81,6 +81,12 @@ def test_check_prints_accepted_values_alone_and_stores_nothing(tmp_path):
     assert "| prefect\n" not in result.stderr and [path.name for path in tmp_path.iterdir()] == ["good.csv"]
 
 
+def test_output_is_utf_8_in_any_locale(tmp_path):
+    (tmp_path / "good.csv").write_text(GOOD.replace("\nA;", "\nБуг;"))
+    result = command("check", "good.csv", "--format", "csv", cwd=tmp_path, env={"PYTHONIOENCODING": "ascii"})
+    assert "Буг,2021-04-03" in result.stdout
+
+
 def test_check_explains_each_column(tmp_path, capsys):
     (tmp_path / "good.csv").write_text(GOOD)
     assert main(["check", str(tmp_path / "good.csv")]) == 0

@@ -185,3 +185,17 @@ def test_a_sheet_with_a_far_off_cell_is_refused_before_it_is_loaded():
 def test_clutter_is_known_by_name(name):
     assert containers.is_clutter(name)
     assert not containers.is_clutter("results.csv")
+
+
+def test_in_a_workbook_only_typed_cells_have_a_decimal_mark():
+    def values(*cells):
+        rows = [
+            ["Station", "Date", "Cl"],
+            *([name, "2021-04-03", cell] for name, cell in zip("ABCD", cells, strict=False)),
+        ]
+        return [row[3] for row in accepted(xlsx(results=rows))]
+
+    assert values("1.450,5", "1.388", 1.234, 2.5) == [1450.5, 1388, 1.234, 2.5]
+    assert values("1,450.5", "1,388", 1.234) == [1450.5, 1388, 1.234]
+    with pytest.raises(FileRejectedError, match="1,388"):
+        values("1,388", 2.5)

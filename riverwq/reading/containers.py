@@ -110,7 +110,9 @@ def _parquet_sheet(data: bytes, name: str) -> GridSheet:
         for header, column in zip(table.column_names, table.columns, strict=True)
     ]
     head = zip(*(column[:200].to_pylist() for column in columns), strict=True)
-    return GridSheet(name, [list(row) for row in head], columns)
+    is_number = [pa.types.is_floating(kind) or pa.types.is_decimal(kind) for kind in table.schema.types]
+    typed = [column.unique() for column, stored in zip(columns, is_number, strict=True) if not stored]
+    return GridSheet(name, [list(row) for row in head], columns, pa.chunked_array(typed, pa.string()).combine_chunks())
 
 
 def _text_sheets(data: bytes, encoding: str | None, name: str) -> list[Sheet]:
@@ -123,7 +125,8 @@ def _text_sheets(data: bytes, encoding: str | None, name: str) -> list[Sheet]:
     utf8 = b"\0" if decoded is None else str(decoded).encode()
     if b"\0" in utf8[:4096]:
         tried = encoding or "UTF-8, UTF-16, Windows-1252 or Windows-1251"
-        raise FileRejectedError(f"it is not a spreadsheet, nor text in {tried}; a source's `encoding` names any other")
+        cause = "it is not a spreadsheet," if decoded is None else "it has NUL bytes, and is no spreadsheet,"
+        raise FileRejectedError(f"{cause} nor text in {tried}; a source's `encoding` names any other")
     if not utf8 or utf8.isspace():
         raise FileRejectedError("it is empty")
     _refuse_kinds(utf8, _NOT_TABLE_TEXTS)

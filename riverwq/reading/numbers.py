@@ -71,7 +71,8 @@ def decimal_mark(votes: np.ndarray) -> str | None:
     return ".,"[votes.argmax()] if votes.max() >= max(1, _AGREEMENT * votes.sum()) else None
 
 
-def read_numbers(cells: Cells, source: Source) -> Numbers:
+def read_numbers(cells: Cells, source: Source, typed: pa.Array | None = None) -> Numbers:
+    """Any text outside `typed` was stored as a number: it is in no doubt, and says nothing of how others are typed."""
     dressed = ~matches(cells.distinct, rf"^{_DIGITS}$")
     others = cells.distinct.filter(dressed).to_pylist()
     parts = [_undress(text, source) for text in others]
@@ -81,6 +82,9 @@ def read_numbers(cells: Cells, source: Source) -> Numbers:
 
     digits, blank = fill(1, cells.distinct), pa.repeat("", len(dressed))
     with_point, with_comma = _parse(digits, ".", ","), _parse(digits, ",", ".")
+    if typed is not None:
+        is_typed = pc.is_in(cells.distinct, pc.utf8_trim_whitespace(typed)).to_numpy(zero_copy_only=False)
+        with_comma = np.where(is_typed, with_comma, with_point)
     missing = np.zeros(len(dressed), bool)
     missing[dressed] = [is_missing(text, source) for text in others]
     for marker in source.missing:

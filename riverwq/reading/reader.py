@@ -129,8 +129,6 @@ def _decimal(column: Column, table_votes: np.ndarray, sheet: Sheet, rows: Rows, 
     numbers = column.numbers
     doubtful = numbers.ambiguous
     with_comma = doubtful & (np.abs(numbers.with_comma) < np.abs(numbers.with_point))
-    if sheet.separator is None and not with_comma.any():
-        return "."  # these were stored as numbers
     if mark := layout.source.decimal or decimal_mark(numbers.votes) or decimal_mark(table_votes):
         return mark
     # 1.234 is in doubt only where decimal commas are likely.

@@ -58,7 +58,7 @@ def label_column(results: Results, rows: Rows, layout: Layout) -> Column:
     else:
         names = [blank]
 
-    numbers = read_numbers(columns[results.position].take(kept), layout.source)
+    numbers = read_numbers(columns[results.position].take(kept), layout.source, rows.body.typed)
     parts = [numbers.by_row(numbers.suffixes), *(cells.take(kept) for cells in (unit, *beside, *names))]
     codes, distinct = combinations(parts)
     labels = [_label(texts, results, layout, declared) for texts in distinct]
@@ -183,7 +183,7 @@ def _limits(column: Column, rows: Rows, layout: Layout, decimal: str) -> np.ndar
     beside = [rows.body.columns[at].take(column.kept) for at in column.results.companions.get("detection_limit", [])]
     limits = np.full(len(column.kept), np.nan)
     for cells in (*beside, Cells.repeating(column.results.detection_limit, len(column.kept))):
-        limits = np.where(np.isnan(limits), read_numbers(cells, layout.source).values(decimal), limits)
+        limits = np.where(np.isnan(limits), read_numbers(cells, layout.source, rows.body.typed).values(decimal), limits)
     return limits
 
 

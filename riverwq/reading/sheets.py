@@ -29,12 +29,13 @@ class Body:
     row_numbers: np.ndarray  # as a spreadsheet would show them
     columns: dict[int, Cells]
     misshapen: dict[int, str] = field(default_factory=dict)  # row number: why its cells cannot be trusted
+    typed: pa.Array | None = None  # where cells may be stored as numbers: the texts of those that are not
 
 
 class Sheet(Protocol):
     name: str
     head: list[list[str]]  # the first rows, among which is the header
-    separator: str | None  # None where numbers are stored as numbers
+    separator: str | None
 
     def body(self, first_row: int, header_width: int, positions: Sequence[int]) -> Body: ...
 
@@ -49,11 +50,12 @@ class GridSheet:
     name: str
     head: list[list[str]]
     columns: Sequence[pa.Array]  # whole, with the header
+    typed: pa.Array
     separator: str | None = None
 
     def body(self, first_row: int, header_width: int, positions: Sequence[int]) -> Body:
         cells = {position: Cells.of(self.columns[position][first_row:]) for position in positions}
-        return Body(np.arange(first_row, len(self.columns[0]), dtype=np.int32) + 1, cells)
+        return Body(np.arange(first_row, len(self.columns[0]), dtype=np.int32) + 1, cells, typed=self.typed)
 
 
 class TextSheet:

@@ -25,9 +25,11 @@ def workbook_sheets(data: bytes, only: str | None, member: str) -> Iterator[Grid
             raise FileRejectedError(f"the source's `sheet` is {only!r}, and its sheets are {', '.join(names)}")
         shows_merges = b"content.xml" not in data[-(1 << 16) :]  # the library reads none from ods
         for name in names if only is None else [only]:
-            if rows := _rows(workbook.get_sheet_by_name(name, load_merged_cells=shows_merges), shows_merges):
+            if cells := _cells(workbook.get_sheet_by_name(name, load_merged_cells=shows_merges), shows_merges):
+                rows = [list(map(_text, row)) for row in cells]
                 columns = [pa.array(column, pa.string()) for column in zip(*rows, strict=True)]
-                yield GridSheet(f"{member}/{name}" if member else name, rows[:HEAD_ROWS], columns)
+                typed = pa.array({cell.strip() for row in cells for cell in row if type(cell) is str}, pa.string())
+                yield GridSheet(f"{member}/{name}" if member else name, rows[:HEAD_ROWS], columns, typed)
     except PasswordError:
         raise FileRejectedError("it is a workbook with a password") from None
     except CalamineError as error:
@@ -61,11 +63,11 @@ def _refuse_size(rows: int, columns: int) -> None:
         )
 
 
-def _rows(sheet: CalamineSheet, shows_merges: bool) -> list[list[str]]:
+def _cells(sheet: CalamineSheet, shows_merges: bool) -> list[list[Any]]:
     if sheet.end is None:
         return []
     _refuse_size(sheet.end[0] + 1, sheet.end[1] + 1)
-    rows = [list(map(_text, row)) for row in sheet.to_python(skip_empty_area=False, preserve_errors=True)]
+    rows = sheet.to_python(skip_empty_area=False, preserve_errors=True)
     # A station or date merged over several rows belongs to each of them.
     for (top, left), (bottom, _) in sheet.merged_cell_ranges if shows_merges else []:
         if top < len(rows) and left < len(rows[top]):

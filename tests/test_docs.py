@@ -1,0 +1,70 @@
+"""The docs' examples run, and their lists are whole."""
+
+import re
+
+import pytest
+from helpers import ROOT, deliver, read, river, rows, run, workspace_at
+
+from riverwq.reading.roles import ROLES, check_source
+from schemas.settings import Schedule, TrainingSettings, WqiSettings, parse_settings
+from schemas.sources import Source, UsgsFetch
+from schemas.tables import data_dictionary
+
+PAGES = {path.name: path.read_text() for path in (ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md")))}
+
+
+def examples(language):
+    return re.findall(rf"```{language}\n(.*?)```", "".join(PAGES.values()), re.DOTALL)
+
+
+@pytest.fixture(scope="module")
+def published(tmp_path_factory, server):
+    skipped = ["BA-RF", "RS-RF", "RC-RF", "AR-RF", "XGBoost + linear", "RF + linear"]
+    settings = f'[training]\ntargets = ["ec", "wqi_forecast"]\nskip = {skipped}'
+    workspace, samples = workspace_at(tmp_path_factory.mktemp("docs") / "riverwq-demo", settings), river()
+    samples.loc[100, "nh4"] = 60
+    deliver(workspace, "stations.csv", "station,river km\nSYN-01,40\nSYN-02,30\nSYN-03,20\nSYN-04,10\n")
+    deliver(workspace, "lab.csv", samples)
+    assert run(workspace).is_completed()
+    return workspace
+
+
+@pytest.mark.parametrize("sql", examples("sql"), ids=lambda sql: re.findall(r"FROM (\w+)", sql)[0])
+def test_each_query_finds_rows(published, sql):
+    assert rows(published, sql)
+
+
+def test_the_python_example(published, monkeypatch, capsys):
+    monkeypatch.chdir(published.root.parent)
+    exec(*examples("python"), {})
+    assert "ec = " in capsys.readouterr().out
+
+
+def test_each_example_file_is_read():
+    assert [read(table).counts["values_accepted"] for table in examples("csv")] == [3, 1, 0]
+
+
+def test_each_example_of_settings_is_valid():
+    for settings in map(parse_settings, map(str.encode, examples("toml"))):
+        assert settings.model_fields_set
+        for name, source in settings.sources.items():
+            check_source(name, source)
+
+
+def test_every_key_and_role_is_documented():
+    keys = {
+        key for section in (Schedule, TrainingSettings, WqiSettings, Source, UsgsFetch) for key in section.model_fields
+    }
+    documented = set(re.findall(r"(?m)(?:`|^)(\w+)(?:`|\.| =)", PAGES["settings.md"] + PAGES["input.md"]))
+    assert keys | set(ROLES) <= documented | {"signature"}  # which only a preset has
+
+
+def test_the_data_dictionary_is_current():
+    assert PAGES["data-dictionary.md"] == data_dictionary(), "run `make dictionary`"
+
+
+def test_links_and_paths_lead_somewhere():
+    for name, text in PAGES.items():
+        links = [(ROOT if name == "README.md" else ROOT / "docs") / link for link in re.findall(r"\]\(([^)#]+)", text)]
+        paths = [ROOT / path for path in re.findall(r"`(\w+/[\w/]+\.(?:py|toml|sql))`", text)]
+        assert [path for path in links + paths if not path.exists()] == []
