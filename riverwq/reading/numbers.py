@@ -83,7 +83,7 @@ def read_numbers(cells: Cells, source: Source, typed: pa.Array | None = None) ->
     digits, blank = fill(1, cells.distinct), pa.repeat("", len(dressed))
     with_point, with_comma = _parse(digits, ".", ","), _parse(digits, ",", ".")
     if typed is not None:
-        is_typed = pc.is_in(cells.distinct, pc.utf8_trim_whitespace(typed)).to_numpy(zero_copy_only=False)
+        is_typed = pc.is_in(cells.distinct, typed).to_numpy(zero_copy_only=False)
         with_comma = np.where(is_typed, with_comma, with_point)
     missing = np.zeros(len(dressed), bool)
     missing[dressed] = [is_missing(text, source) for text in others]

@@ -55,7 +55,9 @@ class GridSheet:
 
     def body(self, first_row: int, header_width: int, positions: Sequence[int]) -> Body:
         cells = {position: Cells.of(self.columns[position][first_row:]) for position in positions}
-        return Body(np.arange(first_row, len(self.columns[0]), dtype=np.int32) + 1, cells, typed=self.typed)
+        return Body(
+            np.arange(first_row, len(self.columns[0]), dtype=np.int32) + 1, cells, typed=Cells.of(self.typed).distinct
+        )
 
 
 class TextSheet:

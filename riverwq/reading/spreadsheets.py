@@ -67,7 +67,7 @@ def _cells(sheet: CalamineSheet, shows_merges: bool) -> list[list[Any]]:
     if sheet.end is None:
         return []
     _refuse_size(sheet.end[0] + 1, sheet.end[1] + 1)
-    rows = sheet.to_python(skip_empty_area=False, preserve_errors=True)
+    rows: list[list[Any]] = sheet.to_python(skip_empty_area=False, preserve_errors=True)
     # A station or date merged over several rows belongs to each of them.
     for (top, left), (bottom, _) in sheet.merged_cell_ranges if shows_merges else []:
         if top < len(rows) and left < len(rows[top]):
