@@ -85,11 +85,8 @@ def _show_outcomes(intake: Intake, stream: TextIO) -> None:
         for flag, count in intake.accepted["flag"].value_counts().items()
         if count
     ]
-    account = (
-        "{values_read:,} values read: {values_accepted:,} accepted, {values_quarantined:,} held, "
-        "{values_set_aside:,} set aside"
-    )
-    print("", *map(printable, notes), account.format(**counts), sep="\n", file=stream)
+    parts = "{values_accepted:,} accepted, {values_quarantined:,} held, {values_set_aside:,} set aside".format(**counts)
+    print("", *map(printable, notes), f"{counted(counts['values_read'], 'value')} read: {parts}", sep="\n", file=stream)
 
 
 def _suggest(content: bytes, source: Source, name: str | None, rejection: str | None, stream: TextIO) -> None:

@@ -34,7 +34,6 @@ class Standard(Section):
 Profile = dict[str, Standard]
 
 _WEIGHTS = {"nh4": 3, "bod5": 3, "tss": 4, "o2": 4, "no3": 2, "no2": 2, "so4": 2, "po4": 1, "cl": 1}
-WQI_PARAMETERS = tuple(_WEIGHTS)
 
 
 def _profile(standards: tuple[float, ...], ideal: float | None) -> Profile:

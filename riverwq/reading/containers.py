@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from riverwq.reading.sheets import SEPARATORS, GridSheet, Sheet, TextSheet, refuse_too_wide
-from riverwq.reading.spreadsheets import refuse_sprawl, workbook_sheets
+from riverwq.reading.spreadsheets import refuse_drawn_signs, refuse_sprawl, workbook_sheets
 from schemas.errors import FileRejectedError
 from schemas.limits import MAX_FILE_BYTES, MAX_PARQUET_CELLS, MAX_UNPACKED_BYTES
 from schemas.sources import Source
@@ -69,6 +69,7 @@ def _is_workbook(data: bytes) -> bool:
     if not any(name == "content.xml" or name.startswith("xl/workbook.") for name in archive.namelist()):
         return False
     refuse_sprawl(archive)
+    refuse_drawn_signs(archive)
     return True
 
 

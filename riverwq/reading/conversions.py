@@ -1,6 +1,8 @@
 """How a result with a given name and unit becomes a stored value."""
 
+import math
 from dataclasses import dataclass, replace
+from functools import cache
 
 from riverwq.reading.names import DERIVED, NITRATE_PLUS_NITRITE, STANDS_FOR, Meaning, understand_unit
 from riverwq.reading.units import stored_unit, to_stored
@@ -8,6 +10,11 @@ from schemas.parameters import PARAMETERS
 
 EC_20_TO_25 = 1.116  # ISO 7888, for natural waters
 _USUAL_BASIS = {"alkalinity": "caco3", "nox": "n"}
+SPELLED_UNITS = (
+    "unknown", "pH", "°C", "°F", "K", "m3/s", "ft3/s", "L/s", "m3/h", "m3/d", "meq/L", "µeq/L", "mmol/L", "µmol/L",
+    *(unit + at for at in ("", " at 20 °C") for unit in ("µS/cm", "mS/m", "mS/cm")),
+    *(unit + basis for basis in ("", " as N", " as P", " as S", " as NH3", " as CaCO3") for unit in ("mg/L", "µg/L")),
+)  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -58,12 +65,20 @@ def conversion(meaning: Meaning, unit_text: str = "", *qualifiers: str) -> Conve
 
     at_20 = parameter.code == "ec" and any(label.at_20_degrees for label in labels)
     derived = NITRATE_PLUS_NITRITE if name == "nox" else DERIVED * (name in STANDS_FOR or at_20 or meaning.calculated)
-    # A USGS code's own place in the order already says whether it is dissolved or total.
-    choice = meaning.choice or (
-        0 if meaning.unit or parameter.molar_mass is None else max(label.choice for label in labels)
-    )
+    # Only an ion is dissolved or total.
+    choice = meaning.choice or (max(label.choice for label in labels) if parameter.charge else 0)
     assumed = [parameter.unit] if unit is None and parameter.code != "ph" else []
     if basis is None and stored.kind == "mass" and (parameter.element in ("n", "p") or name in _USUAL_BASIS):
         assumed.append(f"as {_USUAL_BASIS.get(name, parameter.code).upper()}".replace("CACO", "CaCO"))
     scale = stored.scale * (EC_20_TO_25 if at_20 else 1)
     return Conversion(parameter.code, scale, stored.shift, derived + min(choice, DERIVED - 1), " ".join(assumed))
+
+
+@cache
+def spelled_unit(found: Conversion) -> str:
+    """A unit that reads a value the same way, so that a lab can correct it in its own units."""
+    for unit in SPELLED_UNITS[1:] if found.parameter and not found.fault else ():
+        again = conversion(Meaning(found.parameter), unit)
+        if not again.fault and math.isclose(again.scale, found.scale) and again.shift == found.shift:
+            return unit
+    return SPELLED_UNITS[0]

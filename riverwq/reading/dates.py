@@ -16,20 +16,22 @@ EXCEL_EPOCH = datetime(1899, 12, 30)
 NO_TIME = np.timedelta64("NaT", "s")
 
 _DATE_AND_TIME = r"(?s)^(?P<date>.*?)(?:[\sT,_]+(?P<time>\d\d?[:h]\d\d.*|\d\d?\.\d\d|\d{4}(?:\d\d)?Z))?$"
+_BARE_CLOCK = r"^(\d+[-/.]\d+[-/.]\d+ +\d\d)(\d\d)$"
 _YEAR_FIRST = re.compile(r"(\d{4})([-/. ])(\d\d?)(?:\2(\d\d?))?\.?")
 _YEAR_LAST = re.compile(r"(\d\d?)([-/. ]) ?(\d\d?)\2 ?(\d{4}|\d\d)\.?")
 _MONTH_AND_YEAR = re.compile(r"(\d\d?)[-/.](\d{4})")
 _COMPACT = re.compile(r"(\d{4})(\d\d)(\d\d)(?:t?(\d\d)(\d\d)(\d\d)?)?(?:\.0)?")
 _SERIAL = re.compile(r"\d{5}(?:[.,]\d+)?")
 _CLOCK = re.compile(
-    r"(?:\d{4}-\d\d-\d\d[ t])?(\d\d?)(?:[:h.]?(\d\d)(?::?(\d\d)(?:[.,]\d+)?)?|(?= ?[ap]\.?m))\s*(?:([ap])\.?m\b\.?)?"
+    r"(?:\d{4}-\d\d-\d\d[ t])?(\d\d?)(?:[:h.]?(\d\d)(?::?(\d\d)(?:[.,]\d+)?)?|(?= ?[ap]\.?m|$))"
+    r"\s*(?:([ap])(?:\.? ?m)?\b\.?)?"
     r"\s*(?:[a-z]{1,5})?\s*(?:[-+]\d\d?(?::?\d\d)?)?"
 )
 
 
 def read_times(dates: Cells, times: Cells | None, order: str | None, row_of: Callable[[int], int]) -> np.ndarray:
     """Each row's time, or NaT where it cannot be read. `row_of` gives a row's number for messages."""
-    parts = pc.extract_regex(dates.distinct, _DATE_AND_TIME)
+    parts = pc.extract_regex(pc.replace_substring_regex(dates.distinct, _BARE_CLOCK, r"\1:\2"), _DATE_AND_TIME)
     days, clocks = (Cells.of(parts.field(name)) for name in ("date", "time"))
     days = Cells(days.codes[dates.codes], days.distinct)
     orders = {mark: order or _find_order(days, mark, row_of) for mark in "./- "}
@@ -57,9 +59,11 @@ def _find_order(days: Cells, mark: str, row_of: Callable[[int], int]) -> str:
         row = int(np.isin(days.codes, fitting[kind]).argmax())
         return f"row {row_of(row)} has {days.text(row)}"
 
-    if mark == ".":
-        return "mdy" if len(fitting["mdy"]) > max(1, len(fitting["dmy"])) else "dmy"
     advice = 'set the source\'s date_order to "dmy", "mdy" or "ymd"'
+    if mark == ".":  # day first, but for a habit of the other order; a lone such date may be a slip
+        if len(fitting["mdy"]) == 1 and fitting["either"] and not fitting["dmy"]:
+            raise FileRejectedError(f"only {example('mdy')}, month first, and {example('either')}; {advice}")
+        return "mdy" if len(fitting["mdy"]) > len(fitting["dmy"]) else "dmy"
     if fitting["dmy"] and fitting["mdy"]:
         raise FileRejectedError(f"{example('dmy')}, day first, and {example('mdy')}, month first; {advice}")
     if fitting["either"] and not (fitting["dmy"] or fitting["mdy"]):
@@ -69,7 +73,7 @@ def _find_order(days: Cells, mark: str, row_of: Callable[[int], int]) -> str:
 
 def parse_date(text: str, orders: dict[str, str] | None = None) -> datetime | None:
     """A month alone is its first day."""
-    text = fold(text)
+    text = re.sub(r" ?[гр]\.?$", "", fold(text))  # for "year", in Russian and Ukrainian
     if found := _YEAR_FIRST.fullmatch(text):
         return _day(found[1], found[3], found[4] or "1")
     if found := _YEAR_LAST.fullmatch(text):
@@ -96,7 +100,7 @@ def _with_month_name(text: str) -> datetime | None:
         return None
     if len(numbers) == 1:
         # Spreadsheets show March 2021 as Mar-21, and the 21st of March of no year as 21-Mar.
-        is_year = len(numbers[0]) == 4 or not text[0].isdigit()
+        is_year = len(numbers[0]) == 4 or bool(re.fullmatch(r"\D+[-'.]\d\d", text))
         return _day(numbers[0], months[-1], "1") if is_year else None
     day, year = reversed(numbers) if len(numbers[0]) == 4 else numbers
     return _day(year, months[-1], day)

@@ -22,7 +22,7 @@ def keep_one_of_each(ledger: Ledger, samples: np.ndarray) -> None:
     rows = np.flatnonzero(ledger.open)
     rows = rows[_is_repeated(keys[rows], (samples.max(initial=0) + 1) * len(CODES))]
     if len(rows):
-        repeats = ledger.values.iloc[rows].assign(key=keys[rows], depth=lambda frame: frame["depth"].fillna(0))
+        repeats = ledger.values.iloc[rows].assign(key=keys[rows], depth=lambda frame: frame["depth"].fillna(0).abs())
         repeats = _keep_lowest(ledger, repeats, repeats["preference"], "another result of the sample is preferred")
         repeats = _keep_lowest(ledger, repeats, repeats["depth"], "a reading nearer the surface is kept")
         _merge_replicates(ledger, _hold_conflicts(ledger, repeats[repeats["key"].duplicated(keep=False)]))

@@ -7,15 +7,18 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
+from riverwq.reading.conversions import SPELLED_UNITS
 from schemas.parameters import CODES
 
 PARAMETER = pd.CategoricalDtype(CODES)
 CENSORING = pd.CategoricalDtype(["<", ">"])
 FLAG = pd.CategoricalDtype(["derived", "estimated", "contaminated", "unusual"])
+RAW_UNIT = pd.CategoricalDtype(SPELLED_UNITS)
 _TYPES = {
     "station_id": "category", "sampled_at": "datetime64[us]", "parameter": PARAMETER, "value": float,
     "censoring": CENSORING, "flag": FLAG, "preference": "int8", "spelling": "int32", "depth": "float32",
-    "source_sheet": "category", "source_row": "int32", "source_column": "category", "raw_value": "str",
+    "source_sheet": "category", "source_row": "int32", "source_column": "category", "raw_unit": RAW_UNIT,
+    "raw_value": "str",
 }  # fmt: skip
 
 Message = str | Callable[[pd.DataFrame], Sequence[str] | pd.Series]

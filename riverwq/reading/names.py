@@ -21,7 +21,7 @@ NAMES = (
 )
 _BASES = by_key(
     {
-        "n": ["n", "nitrogen", "azote", "stickstoff", "nitrogeno", "азот"],
+        "n": ["n", "nitrogen", "azote", "stickstoff", "nitrogeno", "nitrogenio", "azoto", "azot", "азот"],
         "p": ["p", "phosphorus", "phosphorous", "phosphor", "fosforo", "фосфор"],
         "s": ["s"],
         "caco3": ["caco3"],
@@ -32,9 +32,11 @@ _OTHER_THINGS = {key(word) for word in VOCABULARY["other_things"]}
 _AS_BASIS = re.compile(
     r"(?<![^\W_])(?:as|als|en|como)[\s_]*(caco3|hco3|no[23]|nh[34]|[ps]o4|o2|c[al]|na|mg|[nkps])(?![^\W_])"
 )
+_AS_ELEMENT = re.compile(r"(?<![^\W_])(as|als|en|como)[\s_]*(?:no[23x]|nh[34]|[ps]o4)[\s_-]?([nps])(?![^\W_])")
 _CHOICE = re.compile(r"choice (\d+)")
 _CALCULATED = re.compile(r"(?<![^\W_])calc(?:ulated|d)?(?![^\W_])")
 _AT_TEMPERATURE = re.compile(r"(?:\b(?:at|bei|a)\s*)?(?<![\d.])(2[05])(?!\d)\s*((?:°|deg\w*\.?|o)?\s*c(?![^\W_]))?")
+_DRIED_AT = re.compile(r"(?:\bat|@)?\s*(?<![\d.])(?:103-105|105|180)\s*(?:°|deg\w*\.?|o)?\s*c(?![^\W_])")
 _USGS_CODE = re.compile(r"(?<![^\W_])p?(\d{5})(?![^\W_])")
 _TRAILING_UNIT = re.compile(r"[\s,]+(\S+/\S+)$|[_,\s]+([cf])$")
 
@@ -55,7 +57,7 @@ class Meaning:
 @lru_cache(maxsize=1 << 14)
 def understand(label: str) -> Meaning | None:
     """The parameter that a label names, or None for one that is not used."""
-    if len(label) > 200:
+    if len(label) > 200 or re.match(r"Ce\b", label):  # cerium, where CE is conductivity
         return None
     text = fold(label)
     if (code := _USGS_CODE.search(text)) and code[1] in VOCABULARY["usgs"] and not text.startswith("r"):
@@ -85,14 +87,22 @@ def understand_unit(text: str) -> Meaning:
     return Meaning(unknown_unit=text, basis=meaning.basis if meaning else None)
 
 
+def is_unit(text: str) -> bool:
+    """Surely one, wherever it stands."""
+    return "/" in text and bool(understand_unit(text).unit)
+
+
 def _read(text: str) -> Meaning | None:
     choice, text = _cut(_CHOICE, text)
     calculated, text = _cut(_CALCULATED, text)
+    _, text = _cut(_DRIED_AT, text)
     temperature, text = _cut(_AT_TEMPERATURE, text)
     unit, text = find_unit(text)
-    stated_basis, text = _cut(_AS_BASIS, text)
+    stated_basis, text = _cut(_AS_BASIS, _AS_ELEMENT.sub(r"\1 \2", text))
     spelled_out = " ".join(VOCABULARY["abbreviations"].get(word, word) for word in tokens(text))
     parts = _segment(tokens(VOCABULARY["abbreviations"].get(key(text), spelled_out)))
+    if parts and "bod5" in parts["name"]:
+        parts["name"].discard("o2")  # what it is weighed as
     if parts is None or len(parts["name"]) > 1 or tokens(text)[:1] == ["as"]:  # "As t" is total arsenic
         return None
     name = next(iter(parts["name"]), None)
@@ -101,6 +111,10 @@ def _read(text: str) -> Meaning | None:
         return None  # T-N is not a temperature
     if temperature and name not in ("ec", None) and not temperature[2]:
         return None  # BOD20 is not BOD5
+    if name == "po4" and re.fullmatch(r"(?!.*(ortho|reactive))(?=.*total).*(phosphat|fosfat).*", text):
+        return None  # to most labs, total phosphorus
+    if name not in ("o2", None) and unit and unit.kind == "percent":
+        return None  # Na% is a share of the cations
     return Meaning(
         name=name,
         unit=unit,
@@ -136,7 +150,9 @@ def _segment(words: list[str]) -> dict[str, set[str]] | None:
     parts: dict[str, set[str]] = {"name": set(), "basis": set(), "word": set()}
     known = {"name": NAMES, "basis": _BASES, "word": _WORDS | {"as": "plain", "water": "plain"}}
     while words:
-        phrases = (("".join(words[:length]), length) for length in range(min(len(words), 7), 0, -1))
+        # Sulfate-S is not sulfates.
+        most = 1 if words[1:2] == ["s"] and len(words[0]) > 3 else min(len(words), 7)
+        phrases = (("".join(words[:length]), length) for length in range(most, 0, -1))
         hits = (
             (kind, table[phrase], length)
             for phrase, length in phrases

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from riverwq.reading.cells import Cells, matches
-from riverwq.reading.words import MONTHS, VOCABULARY, fold, tokens
+from riverwq.reading.words import MONTHS, VOCABULARY, by_key, fold, key, tokens
 from schemas.sources import Source
 
 _EXPONENT = r"(?:[eE][-+]?\d{1,3})?"
@@ -17,6 +17,8 @@ _DIGITS = rf"[-+]?(?:[.,]?\d[\d.,']*)(?: \d{{3}}[\d.,]*)*{_EXPONENT}"
 _DRESSED = re.compile(rf"(?P<sign>[<>]=?|[≤≥=]|[eE](?=\s*\d))?\s*(?P<digits>{_DIGITS})\s*(?P<suffix>[^\d\s.,:/+-].*)?")
 _LOOKS_LIKE_DATE = re.compile(r"\d{4}-\d\d-\d\d.*|\d\d?([./-])\d\d?\1\d\d(\d\d)?")
 _REMARKS = {fold(word).replace(" ", ""): remark for remark, words in VOCABULARY["remarks"].items() for word in words}
+_ASKS, _ANSWERS = by_key(VOCABULARY["non_detect_if"]), by_key(VOCABULARY["answers"])
+_LIMIT_AFTER_WORD = re.compile(r"([^\d(<]+?)\s*\(?\s*<?\s*(\d[\d.,]*)\s*\)?")
 _MISSING = {fold(word) for word in VOCABULARY["missing"]}
 
 # At least this share of the telling cells must agree on a decimal mark.
@@ -31,6 +33,18 @@ def _grammar(decimal: str, thousands: str) -> str:
 def remark_of(text: str, source: Source) -> str:
     """`<`, `>`, a flag, or nothing for a remark that is not known."""
     return source.remarks.get(text) or _REMARKS.get(fold(text).replace(" ", ""), "")
+
+
+def qualifier_of(text: str, header: str, source: Source) -> str | None:
+    """The remark in a column of qualifiers, which may hold several, or answer its header. None if it is unknown."""
+    if key(header) in _ASKS and (answer := _ANSWERS.get(key(text))):
+        return "<" if answer == _ASKS[key(header)] else ""
+    remarks = [remark_of(part, source) for part in (text, *(re.split(r"[,;/ ]+", text) if len(text) < 9 else ()))]
+    return min(filter(None, remarks), default="" if text == "=" or is_missing(text, source) else None)
+
+
+def starts_with_number(text: str) -> bool:
+    return bool(re.match(r"[-<>.\s]*\d", text))
 
 
 def is_missing(text: str, source: Source) -> bool:
@@ -101,7 +115,8 @@ def _undress(text: str, source: Source) -> tuple[str, str, str]:
     plain = unicodedata.normalize("NFKC", text).replace("−", "-").replace("’", "'")
     found = None if looks_like_date(text) else _DRESSED.fullmatch(plain)
     if not found:
-        return "", "", ""
+        limited = _LIMIT_AFTER_WORD.fullmatch(plain)  # ND (0.05)
+        return ("<", limited[2], "") if limited and remark_of(limited[1], source) == "<" else ("", "", "")
     suffix = found["suffix"] or ""
     if remark := remark_of(suffix.strip("()"), source):
         return remark_of(found["sign"] or "", source) or remark, found["digits"], ""

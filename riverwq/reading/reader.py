@@ -6,13 +6,14 @@ import numpy as np
 import pandas as pd
 
 from riverwq.reading.containers import tables_in
-from riverwq.reading.layout import Layout, find_layout, refuse_twins
+from riverwq.reading.headers import find_layout, refuse_twins
+from riverwq.reading.layout import Layout
 from riverwq.reading.ledger import Ledger
 from riverwq.reading.numbers import decimal_mark
 from riverwq.reading.results import Column, label_column, read_column
 from riverwq.reading.rows import Rows, read_rows, sample_times
 from riverwq.reading.sheets import Sheet
-from riverwq.reading.stations import read_stations
+from riverwq.reading.stations import read_stations, refuse_results
 from schemas.errors import FileRejectedError
 from schemas.parameters import PARAMETERS
 from schemas.settings import fingerprint
@@ -20,6 +21,7 @@ from schemas.sources import Source, declared
 
 # Raise it with any change that reads some file differently: archived files are then read again.
 READER_VERSION = 1
+_STATION_ADVICE = ', or set its `station` to an id, or to "{sheet}" where each station has a sheet'
 
 
 def rules_hash(source: Source) -> str:
@@ -62,7 +64,8 @@ def read_file(data: bytes, source: Source) -> Reading:
             cause = f"sheet {sheet.name!r}: {error}" if sheet.name else str(error)
             # Notes and unfilled forms may stand beside the results; results that would be lost may not.
             if layout and layout.results and len(layout.lacks) < 2 and any(map(any, sheet.head[layout.first_row :])):
-                raise FileRejectedError(cause) from None
+                advice = "; the source's `sheet` names the only one to read" if sheet.name and layout.lacks else ""
+                raise FileRejectedError(cause + advice) from None
             passed_over.append(cause)
     if not readings:
         raise FileRejectedError(passed_over[0] if passed_over else "it is empty")
@@ -96,7 +99,7 @@ def _why_no_table(layout: Layout | None) -> str:
         return "no row is a header that names the station, the date and parameters; name them in a source's `columns`"
     return (
         f"row {layout.first_row} looks like the header, but no column is known as {' or '.join(layout.lacks)}; "
-        "name it in a source's `columns`" + (", or set its `station`" if "the station" in layout.lacks else "")
+        "name it in a source's `columns`" + (_STATION_ADVICE if "the station" in layout.lacks else "")
     )
 
 
@@ -104,6 +107,7 @@ def _read_sheet(sheet: Sheet, layout: Layout) -> Reading:
     refuse_twins(layout)
     rows = read_rows(sheet, layout)
     if layout.lists_stations:
+        refuse_results(sheet.head[layout.first_row :])
         stations = read_stations(rows, layout, ~rows.misshapen)
         notes = [f"row {number} is not read: {cause}" for number, cause in rows.body.misshapen.items()]
         return Reading(Ledger.join([]), stations, layout.preset, _understood(sheet, layout, []), notes)
@@ -131,8 +135,12 @@ def _decimal(column: Column, table_votes: np.ndarray, sheet: Sheet, rows: Rows, 
     with_comma = doubtful & (np.abs(numbers.with_comma) < np.abs(numbers.with_point))
     if mark := layout.source.decimal or decimal_mark(numbers.votes) or decimal_mark(table_votes):
         return mark
-    # 1.234 is in doubt only where decimal commas are likely.
-    doubtful = doubtful if sheet.separator == ";" or table_votes[1] > table_votes[0] else with_comma
+    # 1.234 is in doubt only where decimal commas are likely, or among whole numbers in the hundreds.
+    plain = numbers.with_point[~doubtful & ~np.isnan(numbers.with_point)]
+    is_among_hundreds = not table_votes.any() and (plain >= 100).sum() > len(plain) / 2
+    doubtful = (
+        doubtful if sheet.separator == ";" or table_votes[1] > table_votes[0] or is_among_hundreds else with_comma
+    )
     if doubtful.any():
         row = int(doubtful[numbers.cells.codes].argmax())
         raise FileRejectedError(
@@ -171,5 +179,6 @@ def _understood(sheet: Sheet, layout: Layout, columns: list[Column]) -> list[Und
         labelled += [Understood(sheet.name, text, taken, count) for (text, taken), count in totals.items()]
         labelled += [Understood(sheet.name, name, "", count) for name, count in column.unused.items()]
     wide = {results.position for results in layout.results if results.meaning}
-    others = [at for at, header in enumerate(layout.header) if at not in wide and (header or at in read_as)]
+    filled = {at for row in sheet.head[layout.first_row :][:200] for at, cell in enumerate(row) if cell}
+    others = [at for at, header in enumerate(layout.header) if at not in wide and (header or at in {*read_as, *filled})]
     return [Understood(sheet.name, layout.title(at), read_as.get(at, "")) for at in others] + labelled

@@ -1,20 +1,23 @@
 """A column of results to a ledger of values in stored units."""
 
 import zlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from riverwq.reading.cells import Cells, combinations
-from riverwq.reading.conversions import Conversion, conversion
+from riverwq.reading.conversions import Conversion, conversion, spelled_unit
 from riverwq.reading.layout import Layout, Results
-from riverwq.reading.ledger import CENSORING, FLAG, PARAMETER, Ledger
-from riverwq.reading.names import DERIVED, Meaning, understand, understand_code
-from riverwq.reading.numbers import Numbers, read_numbers, remark_of, why_unreadable
+from riverwq.reading.ledger import CENSORING, FLAG, PARAMETER, RAW_UNIT, Ledger
+from riverwq.reading.names import DERIVED, Meaning, understand, understand_code, understand_unit
+from riverwq.reading.numbers import Numbers, qualifier_of, read_numbers, why_unreadable
 from riverwq.reading.rows import Rows, plain_numbers, written_times
-from riverwq.reading.words import key
+from riverwq.reading.words import BRACKETS, VOCABULARY, by_key, key
 from schemas.parameters import CODES
+
+_FRACTIONS = by_key(VOCABULARY["fractions"])
 
 
 @dataclass(frozen=True)
@@ -44,9 +47,8 @@ def label_column(results: Results, rows: Rows, layout: Layout) -> Column:
     unused: dict[str, int] = {}
     blank = Cells.repeating("", count)
     names = [rows.cells(layout.roles.get("code")) or blank, *(columns[at] for at in layout.roles.get("parameter", []))]
-    unit, *beside = (
-        rows.cells(results.companions.get(role)) or blank for role in ("unit", "limit_unit", "basis", "fraction")
-    )
+    unit, *beside = (rows.cells(results.companions.get(role)) or blank for role in ("unit", "basis", "fraction"))
+    beside.insert(0, _limit_units(results, rows, layout) or blank)
     declared = {key(name): spec for name, spec in layout.source.parameters.items()}
     if results.meaning is None:
         codes, named = combinations([unit, *names])
@@ -63,6 +65,21 @@ def label_column(results: Results, rows: Rows, layout: Layout) -> Column:
     codes, distinct = combinations(parts)
     labels = [_label(texts, results, layout, declared) for texts in distinct]
     return Column(results, kept, labels, codes, numbers, unused)
+
+
+def _limit_units(results: Results, rows: Rows, layout: Layout) -> Cells | None:
+    """From their own column, or else from the limits' cells or header."""
+    limits = results.companions.get("detection_limit")
+    if "limit_unit" in results.companions or not (limits or results.detection_limit):
+        return rows.cells(results.companions.get("limit_unit"))
+    cells = rows.cells(limits) or Cells.repeating(results.detection_limit, len(rows.misshapen))
+    numbers, in_header = (
+        read_numbers(cells, layout.source),
+        "".join(BRACKETS.findall(layout.header[limits[0]] if limits else "")),
+    )
+    suffixes = numbers.by_row(numbers.suffixes)
+    units = [next((text for text in (own, in_header) if understand_unit(text).unit), "") for own in suffixes.texts]
+    return Cells(suffixes.codes, pa.array(units, "string"))
 
 
 def _meaning(unit: str, code: str, names: tuple[str, ...], declared: dict[str, str]) -> tuple[Meaning | None, bool]:
@@ -85,8 +102,14 @@ def _label(texts: tuple[str, ...], results: Results, layout: Layout, declared: d
     text = " ".join(filter(None, [*name, written and f"[{written}]", basis]))
     if meaning is None:
         return Label(text, None)
+    fraction = _FRACTIONS.get(key(fraction), fraction)
+    if fraction == "particulate" and meaning.name != "tss":
+        return Label(text, replace(conversion(meaning), set_aside="the particulate fraction is not used"))
     # A non-detect may give its unit only beside its limit.
-    own = conversion(meaning, "" if overruled else written or limit_unit, basis, fraction, unit, results.unit)
+    stated = written or ("" if meaning.unit else limit_unit)
+    own = conversion(meaning, "" if overruled else stated, basis, fraction, unit, results.unit)
+    if suffix and own.fault:
+        own = replace(own, fault=f"{suffix!r} after the number is a slip, or a unit that is unknown")
     limit = conversion(meaning, limit_unit, basis, fraction, written) if limit_unit and not overruled else own
     return Label(text, own, np.nan if limit.fault or limit.set_aside else limit.scale)
 
@@ -100,7 +123,8 @@ def read_column(column: Column, rows: Rows, layout: Layout, sampled_at: np.ndarr
     # Words in a row with no date are a footer, or a repeated header.
     is_value = readable | (~blank & ~np.isnat(sampled_at[kept]))
     if column.results.meaning is None:
-        is_value |= rows.misshapen[kept] & (rows.cells(layout.roles.get("parameter")) or numbers.cells).map(bool)[kept]
+        names = rows.body.columns[(layout.roles.get("parameter") or layout.roles["code"])[0]]
+        is_value |= (rows.misshapen & names.map(bool))[kept]
 
     at, codes = kept[is_value], column.label_codes[is_value]
     known = [label.conversion or Conversion("") for label in column.labels]
@@ -135,6 +159,9 @@ def read_column(column: Column, rows: Rows, layout: Layout, sampled_at: np.ndarr
         "source_sheet": _constant([sheet], sheet, len(at)),
         "source_row": rows.body.row_numbers[at],
         "source_column": _constant(titles, layout.title(column.results.position), len(at)),
+        "raw_unit": pd.Categorical.from_codes(
+            of_label([RAW_UNIT.categories.get_loc(spelled_unit(c)) for c in known], np.int8), dtype=RAW_UNIT
+        ),
         "raw_value": Cells(numbers.cells.codes[is_value], numbers.cells.distinct).to_series(),
     }
     ledger = Ledger.of(pd.DataFrame(values, copy=False))
@@ -170,9 +197,14 @@ def _close_by_row(ledger: Ledger, rows: Rows, layout: Layout, at: np.ndarray) ->
 def _remarks(column: Column, rows: Rows, layout: Layout) -> tuple[np.ndarray, np.ndarray]:
     """Codes of each row's censoring and flag, from its own cell or else from those beside it."""
     censoring, flag = np.full((2, len(column.kept)), -1, np.int8)
-    beside = [rows.body.columns[at].take(column.kept) for at in column.results.companions.get("censoring", [])]
-    for cells in (*beside, column.numbers.by_row(column.numbers.remarks)):
-        remarks = [remark_of(text, layout.source) for text in cells.texts]
+    positions = column.results.companions.get("censoring", [])
+    beside = [(layout.title(at), rows.body.columns[at].take(column.kept)) for at in positions]
+    for header, cells in (*beside, ("", column.numbers.by_row(column.numbers.remarks))):
+        remarks = [qualifier_of(text, header, layout.source) for text in cells.texts]
+        unknown = [text for text, remark in zip(cells.texts, remarks, strict=True) if remark is None]
+        if unknown and not layout.preset:
+            marks = ", ".join(repr(text[:20]) for text in unknown[:5])
+            layout.notes.append(f"under {header!r}, {marks} changed nothing; the source's `remarks` can say otherwise")
         for codes, dtype in ((censoring, CENSORING), (flag, FLAG)):
             if ((found := dtype.categories.get_indexer(remarks).astype(np.int8)) >= 0).any():
                 np.copyto(codes, found[cells.codes], where=found[cells.codes] >= 0)

@@ -12,6 +12,8 @@ IGNORE = "ignore"
 ROLES = (*VOCABULARY["roles"], IGNORE)
 COMPANIONS = ("censoring", "detection_limit", "unit")  # in a wide table, each belongs to one parameter
 
+_DATE_ORDERS = {"ymd": r"yy ?mm? ?d", "dmy": r"(d|tt|jj) ?mm? ?(yy|jj|aa)", "mdy": r"m ?dd? ?yy"}
+
 # Header: its role, and its place among that role's headers.
 _HEADERS = {
     key(header): (role, place) for role, headers in VOCABULARY["roles"].items() for place, header in enumerate(headers)
@@ -37,8 +39,8 @@ def companion_of(header: str) -> tuple[str, Meaning] | None:
 
 def date_order_in(header: str) -> str | None:
     """`Date (dd/mm/yyyy)` settles the order of its own cells."""
-    found = re.search(r"(dd?|tt|jj) ?mm? ?(yy|jj|aa)|(mm?) ?dd? ?yy", " ".join(tokens(header)))
-    return found and ("mdy" if found[3] else "dmy")
+    words = " ".join(tokens(header))
+    return next((order for order, pattern in _DATE_ORDERS.items() if re.search(pattern, words)), None)
 
 
 def check_source(name: str, source: Source) -> None:

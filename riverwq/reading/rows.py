@@ -12,13 +12,16 @@ import pyarrow as pa
 from riverwq.reading.cells import Cells, combinations
 from riverwq.reading.dates import read_times
 from riverwq.reading.layout import Layout
-from riverwq.reading.numbers import is_missing, read_numbers
-from riverwq.reading.roles import IGNORE, date_order_in
+from riverwq.reading.names import is_unit
+from riverwq.reading.numbers import is_missing, read_numbers, starts_with_number
+from riverwq.reading.roles import IGNORE, date_order_in, known_role
 from riverwq.reading.sheets import Body, Sheet
 from riverwq.reading.words import VOCABULARY, fold, key
 from schemas.errors import FileRejectedError
 
-_QUALITY_CONTROL = re.compile("|".join(map(fold, VOCABULARY["quality_control"])))
+_NOT_RIVER = re.compile("|".join(VOCABULARY["not_river"]))
+_NOT_STATIONS = set(map(key, VOCABULARY["not_stations"]))
+_DITTOS = set(VOCABULARY["dittos"])
 
 
 @dataclass
@@ -38,7 +41,7 @@ def read_rows(sheet: Sheet, layout: Layout) -> Rows:
         raise FileRejectedError("it has a header and no rows")
     _mark_overflow(body, layout)
     misshapen = np.isin(body.row_numbers, list(body.misshapen))
-    return Rows(body, _stations(body, layout), misshapen, _left_out(body, layout))
+    return Rows(body, _stations(body, layout, sheet.name), misshapen, _left_out(body, layout))
 
 
 def _needed(layout: Layout) -> list[int]:
@@ -59,18 +62,18 @@ def _mark_overflow(body: Body, layout: Layout) -> None:
     is_read = any(last in positions for positions in layout.roles.values())
     if layout.header[last] or is_read or any(results.position == last for results in layout.results):
         return
-    spilled = body.columns[last].map(lambda text: bool(re.match(r"[-<>.\s]*\d|NULL$", text)))
+    spilled = body.columns[last].map(lambda text: starts_with_number(text) or text == "NULL")
     if spilled.mean() < 0.5:
         body.misshapen |= dict.fromkeys(body.row_numbers[spilled].tolist(), "the row runs past the last header")
 
 
-def _stations(body: Body, layout: Layout) -> pd.Categorical:
+def _stations(body: Body, layout: Layout, sheet: str) -> pd.Categorical:
     source = layout.source
     if "station" in layout.roles:
         cells = body.columns[layout.roles["station"][0]]
     else:
-        cells = Cells.repeating(source.station or "", len(body.row_numbers))
-    ids = [unicodedata.normalize("NFC", " ".join(text.split())) for text in cells.texts]
+        cells = Cells.repeating((source.station or "").replace("{sheet}", sheet), len(body.row_numbers))
+    ids = ["" if text in _DITTOS else unicodedata.normalize("NFC", " ".join(text.split())) for text in cells.texts]
     if all(re.fullmatch(r"(\d+\.0)?", text) for text in ids) and any(ids):
         ids = [text.removesuffix(".0") for text in ids]
         layout.notes.append("station ids are read without their trailing .0")
@@ -82,8 +85,11 @@ def _stations(body: Body, layout: Layout) -> pd.Categorical:
 def _left_out(body: Body, layout: Layout) -> dict[str, np.ndarray]:
     reasons = {}
     for position in layout.roles.get("sample_type", []):
-        blanks = body.columns[position].map(lambda text: bool(_QUALITY_CONTROL.search(fold(text))))
-        reasons[f"{layout.title(position)} says it is a blank or a spike"] = blanks
+        others = body.columns[position].map(lambda text: bool(_NOT_RIVER.search(fold(text))))
+        reasons[f"{layout.title(position)} says it is a blank, a spike or no river water"] = others
+    for position in layout.roles.get("station", []):
+        summaries = body.columns[position].map(lambda text: key(text) in _NOT_STATIONS)
+        reasons["its row is a summary, a standard or a blank, and no station's"] = summaries
     for name, filters in (("keep", layout.source.keep), ("drop", layout.source.drop)):
         for header, patterns in filters.items():
             positions = layout.positions_of(header)
@@ -124,7 +130,6 @@ def _join_date(parts: tuple[str, ...]) -> str:
 def sample_times(rows: Rows, layout: Layout) -> np.ndarray:
     dates, times = written_times(rows, layout)
     header = layout.header[layout.roles["date"][0]] if "date" in layout.roles else ""
-    _refuse_second_table(rows, layout, dates, header)
     order = layout.source.date_order or date_order_in(header)
     sampled_at = read_times(dates, times, order, lambda row: rows.body.row_numbers[row])
     if np.isnat(sampled_at).all():
@@ -132,18 +137,22 @@ def sample_times(rows: Rows, layout: Layout) -> np.ndarray:
         written = f"{dates.text(row)} {times.text(row) if times else ''}".strip()
         number = int(rows.body.row_numbers[row])
         raise FileRejectedError(f"none of its dates can be read: row {number} has {written!r}")
+    _refuse_second_table(rows, layout, dates, np.flatnonzero(np.isnat(sampled_at)))
     return sampled_at
 
 
-def _refuse_second_table(rows: Rows, layout: Layout, dates: Cells, header: str) -> None:
-    """Files joined end to end repeat their header. That is harmless unless the columns change."""
-    if not header or header not in dates.distinct.filter(pa.compute.starts_with(dates.distinct, header[0])).to_pylist():
-        return
-    for row in np.flatnonzero(dates.map(header.__eq__)).tolist():
-        for results in layout.results:
-            if key(rows.body.columns[results.position].text(row)) != key(layout.header[results.position]):
-                number = rows.body.row_numbers[row]
-                raise FileRejectedError(f"row {number} starts a second table with other columns; deliver it apart")
+def _refuse_second_table(rows: Rows, layout: Layout, dates: Cells, undated: np.ndarray) -> None:
+    """Files joined end to end repeat their header. That is harmless unless the columns or their units change."""
+    is_header = dates.take(undated).map(lambda text: bool(known_role(text.split("-")[0])))
+    for results in layout.results:
+        cells = rows.body.columns[results.position].take(undated)
+        header = key(layout.header[results.position])
+        is_renamed = np.array([key(text) != header for text in cells.texts], bool)
+        known = header + key(results.unit)
+        is_other_unit = np.array([is_unit(text) and key(text) not in known for text in cells.texts], bool)
+        for row in undated[(is_header & is_renamed[cells.codes]) | is_other_unit[cells.codes]][:1]:
+            number = rows.body.row_numbers[row]
+            raise FileRejectedError(f"row {number} starts a second table with other columns or units; deliver it apart")
 
 
 def plain_numbers(rows: Rows, layout: Layout, role: str) -> np.ndarray:

@@ -2,7 +2,7 @@
 
 import csv
 import io
-from collections import Counter, deque
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import islice
@@ -89,7 +89,10 @@ class TextSheet:
         width = self._usual_width(first_row, header_width)
         table, ragged = self._parse(start, width, [position for position in positions if position < width])
         count = table.num_rows + len(ragged)
-        self._refuse_open_quotes(start, first_row, count)
+        self._refuse_open_quotes(start, first_row, count, width)
+        for index, row in ragged.items():
+            if len(row) == 1 and self._swallows(row[0], width):
+                raise _open_quote(first_row + index + 1)
 
         # Arrow skips ragged rows, so they are put back at the end under their own numbers.
         order = np.concatenate([np.delete(np.arange(count), list(ragged)), list(ragged)]).astype(np.int32)
@@ -157,7 +160,7 @@ class TextSheet:
             raise FileRejectedError("a quote is never closed, or a line is longer than the limit") from None
         return table, ragged
 
-    def _refuse_open_quotes(self, start: int, first_row: int, rows: int) -> None:
+    def _refuse_open_quotes(self, start: int, first_row: int, rows: int, width: int) -> None:
         """A quote that is never closed would swallow the rows after it without a trace."""
         if b'"' not in self._utf8:
             return
@@ -167,11 +170,22 @@ class TextSheet:
         stream = io.BytesIO(self._utf8)
         stream.seek(start)
         reader = csv.reader(io.TextIOWrapper(stream, "utf-8", newline=""), delimiter=self._delimiter, strict=True)
-        whole: deque[int] = deque([0], maxlen=1)
+        number = first_row
         try:
-            whole.extend(number for number, _ in enumerate(reader, 1))
+            for number, row in enumerate(reader, first_row + 1):
+                if any(self._swallows(cell, width) for cell in row[:1] if "\n" in cell):  # ditto marks
+                    raise _open_quote(number)
         except csv.Error:
-            raise FileRejectedError(f"row {first_row + whole[0] + 1} has a quote that is not closed") from None
+            raise _open_quote(number + 1) from None
+
+    def _swallows(self, cell: str, width: int) -> bool:
+        """Whether a cell starts with what is a whole row, and not a footer's prose."""
+        cells = cell.split("\n")[0].split(self._delimiter)
+        return len(cells) == width and any(part[:1].isdigit() for part in cells[1:])
+
+
+def _open_quote(row: int) -> FileRejectedError:
+    return FileRejectedError(f"row {row} has a quote that is not closed, or that encloses the whole row")
 
 
 def _fits(row: list[str], width: int, header_width: int, may_be_short: bool) -> bool:

@@ -10,10 +10,12 @@ from typing import Any
 import pyarrow as pa
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, PasswordError, SheetTypeEnum
 
+from riverwq.reading.numbers import starts_with_number
 from riverwq.reading.sheets import HEAD_ROWS, GridSheet, refuse_too_wide
 from schemas.errors import FileRejectedError
 from schemas.limits import MAX_SHEET_CELLS
 
+_SIGN_FORMAT = re.compile(rb'numFmtId="(\d+)" formatCode="(?:[^"]*(?:&quot;|\\))?&[lg]t;')
 _FILLED_CELL = re.compile(rb'<(?:\w+:)?c r="([A-Z]+)(\d+)"[^>/]*>')
 
 
@@ -50,6 +52,14 @@ def refuse_sprawl(xlsx: zipfile.ZipFile) -> None:
         _refuse_size(rows, columns)
 
 
+def refuse_drawn_signs(xlsx: zipfile.ZipFile) -> None:
+    """A number format can show 0.05 as <0.05, and the cell's value then says nothing of it."""
+    styles = xlsx.read("xl/styles.xml") if "xl/styles.xml" in xlsx.namelist() else b""
+    in_use = styles.partition(b"<cellXfs")[2].partition(b"</cellXfs>")[0]
+    if any(b'numFmtId="%s"' % number in in_use for number in _SIGN_FORMAT.findall(styles)):
+        raise FileRejectedError("a number format puts < or > before some cells; save it as CSV, which keeps the signs")
+
+
 def _column_number(letters: bytes) -> int:
     return sum((letter - ord("A") + 1) * 26**place for place, letter in enumerate(reversed(letters)))
 
@@ -68,11 +78,14 @@ def _cells(sheet: CalamineSheet, shows_merges: bool) -> list[list[Any]]:
         return []
     _refuse_size(sheet.end[0] + 1, sheet.end[1] + 1)
     rows: list[list[Any]] = sheet.to_python(skip_empty_area=False, preserve_errors=True)
-    # A station or date merged over several rows belongs to each of them.
-    for (top, left), (bottom, _) in sheet.merged_cell_ranges if shows_merges else []:
+    # A station or date merged over several rows belongs to each of them, and so does a heading over columns.
+    for (top, left), (bottom, right) in sheet.merged_cell_ranges if shows_merges else []:
         if top < len(rows) and left < len(rows[top]):
-            for row in rows[top + 1 : bottom + 1]:
-                row[left] = rows[top][left]
+            cell = rows[top][left]
+            is_heading = isinstance(cell, str) and not starts_with_number(cell) and right - left + 1 < len(rows[top])
+            end = min(right + 1, len(rows[top])) if is_heading else left + 1
+            for row in rows[top : bottom + 1]:
+                row[left:end] = [cell] * (end - left)
     return rows
 
 

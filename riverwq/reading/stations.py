@@ -4,10 +4,11 @@ import numpy as np
 import pandas as pd
 
 from riverwq.reading.layout import Layout
+from riverwq.reading.names import understand
+from riverwq.reading.numbers import looks_like_date
 from riverwq.reading.rows import Rows, plain_numbers
 from schemas.errors import FileRejectedError
 
-FACTS = ["name", "river", "river_km", "latitude", "longitude"]
 SAME_PLACE_KM = 10  # agencies refine coordinates by a few kilometres
 EARTH_RADIUS_KM = 6371
 
@@ -28,6 +29,16 @@ def read_stations(rows: Rows, layout: Layout, trusted: np.ndarray) -> pd.DataFra
     unplaced = (stations["latitude"] == 0) & (stations["longitude"] == 0)
     stations.loc[unplaced, ["latitude", "longitude"]] = np.nan
     return stations
+
+
+def refuse_results(rows: list[list[str]]) -> None:
+    """A long table whose other headers are unknown has those of a list of stations."""
+    if any(
+        any(map(looks_like_date, row)) and any(understand(cell) for cell in row if len(cell) > 2) for row in rows[:50]
+    ):
+        raise FileRejectedError(
+            "its rows have dates and parameters, but no column is known as the date; name it in a source's `columns`"
+        )
 
 
 def refuse_moved(stations: pd.DataFrame, known: pd.DataFrame) -> None:

@@ -22,22 +22,26 @@ _PREFIXES = {
     "": 1.0, "k": 1e3, "d": 0.1, "deci": 0.1, "m": 1e-3, "milli": 1e-3, "м": 1e-3,
     "u": 1e-6, "micro": 1e-6, "мк": 1e-6, "n": 1e-9,
 }  # fmt: skip
-_AMOUNTS = {"mass": r"grams?|g|г", "moles": r"mol|моль", "equivalents": r"equivalents?|eq|val|г-?[еэ]кв"}
+_AMOUNTS = {"mass": r"grams?|g|г", "moles": r"mol|моль", "equivalents": r"equivalents?|eq?|val|г-?[еэ]кв"}
 _LITRES = {"m3": 1e3, "ml": 1e-3}
 _PREFIX = f"(?P<prefix>{'|'.join(_PREFIXES)})"
 _PER = r"[\s_.·*]*(?:/|per)?[\s_]*"
 _INVERSE = r"(?:\^?-1)?"
-_BASIS = r"(?:(?:no[23x]|nh[34]|po4|so4)[\s_-]?[nps]|caco3|hco3|no[23]|nh[34]|[ps]o4|[oо]2|ca|cl|na|[nkpsoо])"
+_BASIS = (
+    r"(?:(?:no[23x]|nh[34]|po4|so4)[\s_-]?[nps]|[np][\s_-]?(?:no[23]|nh4|po4)"
+    r"|caco3|hco3|no[23]|nh[34]|[ps]o4|[oо]2|ca|cl|na|[nkpsoо])"
+)
 
 
 def _word(pattern: str) -> re.Pattern[str]:
-    return re.compile(rf"(?<![^\W_])(?:{pattern})(?![^\W\d_](?<!a)|a(?!s))")
+    """Not after a character that was lost: ?g/L was µg/L."""
+    return re.compile(rf"(?<![^\W_])(?<![?\ufffd])(?:{pattern})(?![^\W\d_](?<!a)|a(?!s))")
 
 
 _CONCENTRATIONS = {
     kind: _word(
-        rf"{_PREFIX}(?:{amount})[\s_-]*(?P<basis>{_BASIS})?{_PER}"
-        rf"(?P<volume>lit(?:er|re)|l|dm\^?3|m(?:\^|\*\*)?3|ml|л|дм3{'' if kind == 'mass' else '|kg'}){_INVERSE}"
+        rf"{_PREFIX}(?:{amount})[\s_-]*(?:[({{]?(?P<basis>{_BASIS})[-+]?[)}}]?)?{_PER}"
+        rf"(?P<volume>lit(?:er|re)|ltr?|l|dm\^?3|m(?:\^|\*\*)?3|ml|л|дм3{'' if kind == 'mass' else '|kg'}){_INVERSE}"
     )
     for kind, amount in _AMOUNTS.items()
 }
@@ -48,8 +52,9 @@ _NAMED = {
     _word(pattern): unit
     for pattern, unit in {
         r"ppm": Unit("mass"),
+        r"epm": Unit("equivalents"),
         r"ppb": Unit("mass", 1e-3),
-        r"umhos?|micromhos?": Unit("conductance"),
+        r"umhos?|micromhos?|(?<=\w )us$": Unit("conductance"),
         rf"(?:[mм]\^?3|cubic met(?:er|re)s){_SECOND}|cumecs?|cms": Unit("flow"),
         rf"(?:ft\^?3|cubic feet){_SECOND}|cfs|cusecs?": Unit("flow", CUBIC_FOOT),
         rf"l{_SECOND}": Unit("flow", 1e-3),
@@ -58,7 +63,7 @@ _NAMED = {
         rf"ml{_PER}(?:day|d)": Unit("flow", 1000 / 86_400),  # megalitres
         r"(?:deg(?:rees?)?[\s_.]*|o)(?:celsius|c)|celsius|cel": Unit("temperature"),
         r"(?:deg(?:rees?)?[\s_.]*|o)(?:fahrenheit|f)|fahrenheit": _FAHRENHEIT,
-        r"(?:ph|std|standard)[\s_]*units?|s\.?u\.?|unitless": Unit("ph"),
+        r"(?:ph|std|standard)[\s_]*units?|s\.?u\.?|unitless|ohne|sans unite": Unit("ph"),
         r"percent|pct": Unit("percent"),
     }.items()
 } | {
@@ -133,4 +138,5 @@ def _ion_per_basis(parameter: Parameter, basis: str | None) -> float | None:
 
 def _as_element(parameter: Parameter) -> tuple[str, ...]:
     """NO3-N and its kin."""
-    return f"{parameter.code}{parameter.element}", *(("nh3n", "noxn") if parameter.element == "n" else ())
+    code, element = parameter.code, parameter.element
+    return f"{code}{element}", f"{element}{code}", *(("nh3n", "noxn") if parameter.element == "n" else ())
