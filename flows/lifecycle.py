@@ -99,6 +99,8 @@ def _opened(run: Run, command: str) -> Iterator[None]:
     store, run.earlier = Store(run.workspace), run_records(run.workspace)
     store.verify(max((record.last_commit for record in run.earlier), default=0))
     store.clear_scratch()
+    if command != "run" and run.earlier:  # only the monthly run moves the report on
+        run.month = date.fromisoformat(run.earlier[-1].month)
     for record in run.earlier:
         if record.status == "running":  # and yet this run has the lock
             _mark_interrupted(run, record)

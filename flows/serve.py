@@ -30,7 +30,7 @@ def missed_month(workspace: Workspace, schedule: Schedule, now: datetime) -> str
     now = now.astimezone(ZoneInfo(schedule.timezone))
     year, month = divmod(12 * now.year + now.month - 1 - ((now.day, now.hour) < (schedule.day, schedule.hour)), 12)
     due = f"{year}-{month + 1:02}"
-    done = [record for record in run_records(workspace) if record.command == "run" and record.last_arrival is not None]
+    done = [record for record in run_records(workspace) if record.command == "run" and record.announced is not None]
     return None if any(record.month[:7] >= due for record in done) else due
 
 

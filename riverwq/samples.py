@@ -18,6 +18,11 @@ KEYS = ["station_id", "sampled_at"]
 _ROUNDING = 1e-9  # a converted value that equals its standard must pass
 
 
+def is_measured(present: pd.Series) -> bool:
+    """Whether a source measures a parameter, as against having a stray result or two."""
+    return bool(present.sum() >= min(10, 0.1 * len(present)) and present.any())
+
+
 def is_censored(samples: pd.DataFrame, code: str, side: str = "below") -> np.ndarray:
     return (samples[side].to_numpy() >> CODES.index(code) & 1).astype(bool)
 

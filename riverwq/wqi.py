@@ -5,9 +5,11 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from riverwq.samples import outcomes
+from riverwq.samples import is_measured, outcomes
 from schemas.profiles import WQI_BOUNDS, WQI_CLASSES, Profile, Standard
 from schemas.settings import WqiSettings
+
+LEAST_KNOWN_SHARE = 0.5  # of the weight; with less, an estimate's interval does not hold
 
 
 def rating(values: pd.Series, code: str, standard: Standard) -> pd.Series:
@@ -33,6 +35,14 @@ def sub_indices(samples: pd.DataFrame, profile: Profile) -> pd.DataFrame:
 def wqi(samples: pd.DataFrame, profile: Profile) -> pd.Series:
     """Missing where any of the profile's parameters is."""
     return sub_indices(samples, profile).sum(axis=1, skipna=False)
+
+
+def wants_estimate(samples: pd.DataFrame, profile: Profile) -> np.ndarray:
+    """Samples that lack some results which their source does measure. A held value may mean a shifted row."""
+    present = samples[list(profile)].notna()
+    measured = present.groupby(samples["source"]).agg(is_measured).all(axis=1)
+    is_partial = ~present.all(axis=1) & (present.to_numpy() @ shares(profile).to_numpy() > LEAST_KNOWN_SHARE - 1e-9)
+    return (is_partial & ~samples["is_held"] & samples["source"].isin(measured.index[measured])).to_numpy()
 
 
 def class_number(values: pd.Series | np.ndarray) -> np.ndarray:

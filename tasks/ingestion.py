@@ -77,7 +77,7 @@ def ingest_delivery(run: Run, arrival: Arrival) -> State | None:
         return Failed(message=f"{arrival.name} was rejected: {rejection}. `riverwq check` shows how it is read.")
     counts = f"{counted(row['values_accepted'], 'value')} accepted, {row['values_quarantined']:,} held"
     note = f" ({row['message']})" if row["message"] else ""
-    say(f"Read {arrival.name}: {counts if row['values_read'] else 'stations, and no results'}{note}")
+    say(f"Read {arrival.name}: {counts if row['values_read'] else 'no results'}{note}")
     return None
 
 

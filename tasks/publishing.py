@@ -18,54 +18,57 @@ from riverwq.samples import KEYS
 from riverwq.training.scoring import prediction_tables, with_observed
 from riverwq.training.targets import TARGETS
 from schemas.errors import RiverwqError
+from tasks.deliveries import Delivery, known_deliveries
 from tasks.run import Run, say, step
 from warehouse.files import write_whole
 from warehouse.publishing import publish
+from warehouse.runs import RunRecord
 
 LAST_TASK = "send notices"
 
 
 def publish_all(run: Run) -> None:
-    if (digest := run.attempt(publish_warehouse)) is None:
+    published = [record for record in run.earlier if record.announced is not None]
+    told = {key: status for record in published for key, status in (record.announced or {}).items()}
+    deliveries = known_deliveries(run.history)
+    fresh = {key: row["status"] for key, row in deliveries.items() if row["status"] != told.get(key)}
+    if (digest := run.attempt(publish_warehouse, _news(run, published, deliveries, fresh))) is None:
         return
-    announced = [record for record in run.earlier if record.last_arrival is not None]
-    run.record.last_arrival = int(digest["totals"]["last_arrival"].iloc[0])
-    run.record.silent_stations = digest["silent"]["station_id"].tolist()
-    has_news = (
-        run.record.last_arrival > _since(run) >= max((record.last_arrival or 0 for record in announced), default=0)
-    )
+    run.record.announced, run.record.silent_stations = fresh, digest["silent"]["station_id"].tolist()
     run.notices += [f"New champion of {promotion}" for promotion in run.promotions]
-    run.notices += station_notices(digest, has_news, announced[-1].silent_stations if announced else [])
-    run.summary = summary(digest, has_news)
-    run.attempt(write_report, digest, has_news)
+    run.notices += station_notices(digest, published[-1].silent_stations if published else [])
+    run.summary = summary(digest)
+    run.attempt(write_report, digest)
 
 
-def _since(run: Run) -> int:
-    """Deliveries after this one are the newest. A run that brings none goes on showing the last ones."""
-    latest = len(run.history.records("deliveries"))
-    return max(
-        (record.last_arrival for record in run.earlier if record.last_arrival and record.last_arrival < latest),
-        default=0,
-    )
+def _news(run: Run, published: list[RunRecord], deliveries: dict[str, Delivery], fresh: dict[str, str]) -> pd.DataFrame:
+    """The report is of all that its month has brought, or else of the last month that brought anything."""
+    month = run.record.month if fresh else next((record.month for record in published[::-1] if record.announced), "")
+    shown = {*fresh, *(key for record in published if record.month == month for key in record.announced or {})}
+    rows = [
+        (row["arrival"], key in fresh)
+        for key, row in deliveries.items()
+        if key in shown and row["status"] != "withdrawn"
+    ]
+    return pd.DataFrame(rows, columns=["arrival", "is_fresh"]).astype({"arrival": int, "is_fresh": bool})
 
 
 @step("publish river.duckdb")
-def publish_warehouse(run: Run) -> Digest:
+def publish_warehouse(run: Run, news: pd.DataFrame) -> Digest:
     say("Publishing")
     run.close_record()
-    return publish(run.history, _frames(run), usual_ranges(run.samples()), _since(run))
+    return publish(run.history, _frames(run), usual_ranges(run.samples()), news)
 
 
 def _frames(run: Run) -> Iterator[tuple[str, pd.DataFrame]]:
     samples = run.samples()
     for name, target in TARGETS.items():
-        keys = {"target": name, "definition": target.definition(run.settings.wqi)}
-        issued = run.history.frame("issued", **keys)
+        issued = run.answers("issued", target)
         if name == "wqi_partial":
             estimates = issued.drop_duplicates(KEYS, keep="last")
         if len(issued):
             yield from prediction_tables(target, issued, samples)
-        replayed = with_observed(run.history.frame("backfill", **keys), target, samples)
+        replayed = with_observed(run.answers("backfill", target), target, samples)
         yield (
             f"backfill_{'forecasts' if target.is_forecast else 'predictions'}",
             replayed.assign(month=replayed["sampled_at"]),
@@ -78,8 +81,8 @@ def _frames(run: Run) -> Iterator[tuple[str, pd.DataFrame]]:
 
 
 @step("write the report")
-def write_report(run: Run, digest: Digest, has_news: bool) -> None:
-    for key, markdown in artifacts(digest, has_news, run.promotions).items():
+def write_report(run: Run, digest: Digest) -> None:
+    for key, markdown in artifacts(digest, run.promotions).items():
         create_markdown_artifact(
             markdown, key=f"riverwq-{key}", description=f"{key.replace('-', ' ').capitalize()}, {run.month:%Y-%m}"
         )

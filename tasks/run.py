@@ -11,6 +11,7 @@ from prefect import Task, get_run_logger, task
 from prefect.cache_policies import NO_CACHE
 from prefect.states import Failed, State
 
+from riverwq.training.targets import Target
 from riverwq.wqi import with_wqi
 from schemas.errors import RiverwqError
 from schemas.settings import Settings
@@ -42,6 +43,9 @@ class Run:
         if self._samples is None or self._samples[0] != deliveries:
             self._samples = deliveries, with_wqi(self.history.samples(), self.settings.wqi)
         return self._samples[1]
+
+    def answers(self, query: str, target: Target) -> pd.DataFrame:
+        return self.history.answers(query, target.name, target.definitions(self.settings.wqi))
 
     def close_record(self) -> None:
         """The outcome so far. It is saved only once the run has ended."""

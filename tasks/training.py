@@ -12,7 +12,7 @@ from riverwq.training.due import Conditions, why_due
 from riverwq.training.engine import Training, train
 from riverwq.training.fitting import Recipe
 from riverwq.training.problem import pose
-from riverwq.training.scoring import with_observed
+from riverwq.training.scoring import doubted, with_observed
 from riverwq.training.tables import training_tables
 from riverwq.training.targets import TARGETS
 from riverwq.training.trials import TrialRunner
@@ -31,12 +31,15 @@ def find_due(run: Run) -> dict[str, str]:
     """The reason for each target that is due."""
     last = last_trainings(run.history)
     due: dict[str, str] = {}
+    revisions = run.history.records("revisions")
     for name in run.settings.training.targets:
         now, champion = conditions(run, name), champion_of(run.history, name)
-        live = run.history.frame("live", target=name, definition=now.definition)
+        live = run.answers("live", TARGETS[name])
         live = live[live["training_id"] == (champion or {}).get("training_id")]
         if reason := why_due(now, last.get(name), with_observed(live, TARGETS[name], run.samples()), run.settings):
             due[name] = reason
+        elif champion and any(row["first_stored"] < last[name]["commit"] < row["commit"] for row in revisions):
+            due[name] = "an earlier delivery was withdrawn, brought back or read again"
     return due
 
 
@@ -73,7 +76,7 @@ def train_target(
         say(f"Training {target} on {len(problem.cases):,} cases, because {reason}")
         is_pinned = bool(pinned or (incumbent and incumbent["is_pinned"]))
         training = train(problem, pinned or (incumbent and recipe_of(incumbent)) or None, is_pinned, trials)
-        tables = training_tables(training) | {"issued": _first_answers(run, training, now)}
+        tables = training_tables(training) | {"issued": _first_answers(run, training)}
         model = training.champion.to_bytes()
     except Exception as error:  # one target's failure holds back neither the others nor the lab results
         is_skipped = isinstance(error, TooLittleDataError)
@@ -81,9 +84,7 @@ def train_target(
         run.history.store.commit("training", {"trainings": pd.DataFrame([record | outcome])})
         return None if is_skipped else Failed(message=f"Training {target} failed: {explain(error)}")
 
-    champion: Record = (
-        record | _champion_row(training, incumbent, f"{target}_{training_id}.skops") | {"is_pinned": is_pinned}
-    )
+    champion = record | _champion_row(training, incumbent, f"{target}_{training_id}.skops")
     tables = {name: frame.assign(training_id=training_id, target=target) for name, frame in tables.items()}
     tables["trainings"] = pd.DataFrame([record | {"status": "trained", "message": "; ".join(problem.notes) or None}])
     run.history.store.commit("training", tables | {"models": pd.DataFrame([champion])}, {champion["model_file"]: model})
@@ -95,13 +96,16 @@ def recipe_of(row: Record) -> Recipe:
     return Recipe(row["model"], json.loads(row["parameters"]), row["n_inputs"])
 
 
-def _first_answers(run: Run, training: Training, now: Conditions) -> pd.DataFrame:
-    """Those that no champion has given yet. They are stored with the training, which alone knows what it has seen."""
-    target = training.problem.target
-    questions = questions_of(TARGETS[target], run.samples(), run.settings.wqi)
-    answered = run.history.frame("questions_answered", target=target, definition=now.definition)
-    answers = training.first_answers(questions[unanswered(questions, answered)])
-    return answers.assign(model=training.choice.trial.recipe.model, definition=now.definition)
+def _first_answers(run: Run, training: Training) -> pd.DataFrame:
+    """They are stored with the training, which alone knows what it has seen.
+
+    A sample that an earlier champion doubted is asked again, since that champion may have been the one at fault.
+    """
+    target, samples = TARGETS[training.problem.target], run.samples()
+    questions, answered = questions_of(target, samples, run.settings.wqi), run.answers("questions_answered", target)
+    doubtful = doubted(with_observed(run.answers("issued", target), target, samples), target)
+    answers = training.first_answers(questions[unanswered(questions, answered) | ~unanswered(questions, doubtful)])
+    return target.stamped(answers.assign(model=training.choice.trial.recipe.model), run.settings.wqi)
 
 
 def _champion_row(training: Training, incumbent: Record | None, model_file: str) -> dict[str, Any]:
@@ -110,6 +114,7 @@ def _champion_row(training: Training, incumbent: Record | None, model_file: str)
         "promotion": incumbent["promotion"] + 1 if incumbent else 1,
         "model": trial.recipe.model,
         "reason": training.choice.reason,
+        "is_pinned": training.choice.is_pinned,
         "parameters": json.dumps(trial.recipe.parameters),
         "n_inputs": trial.recipe.n_inputs,
         "inputs": json.dumps(training.champion.fitted.inputs_used),

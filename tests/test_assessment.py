@@ -122,11 +122,13 @@ def test_irrigation_classes():
 
 def test_sens_slope_is_per_year_of_real_time():
     samples = monthly(dates=[f"{2000 + year}-06-15" for year in (0, 1, 2, 10, 11)], cl=[10, 11, 12, 20, 21])
-    assert trends(samples)["slope_per_year"].item() == pytest.approx(1.0)
+    assert trends(samples, WqiSettings())["slope_per_year"].item() == pytest.approx(1.0)
 
 
 def test_a_better_detection_limit_is_no_trend():
-    assert trends(monthly(24, nh4=[0.05] * 12 + [0.005] * 12, below=bit("nh4")))["trend"].item() == "no trend"
+    results = dict.fromkeys(PROFILES["default"], 5.0) | {"nh4": [0.05] * 12 + [0.005] * 12}
+    found = trends(monthly(24, **results, below=bit("nh4")), WqiSettings()).set_index("parameter")
+    assert list(found.loc[["nh4", "wqi"], "trend"]) == ["no trend"] * 2
 
 
 @pytest.mark.parametrize("slope", [0, 0.004, -0.02])
@@ -135,7 +137,10 @@ def test_trends_agree_with_pymannkendall(slope):
     values = np.round(
         20 + slope * months + 3 * np.sin(months * np.pi / 6) + np.random.default_rng(1).normal(size=120), 1
     )
-    ours, theirs = trends(monthly(120, cl=values)).iloc[0], pymannkendall.seasonal_test(values, period=12)
+    ours, theirs = (
+        trends(monthly(120, cl=values), WqiSettings()).iloc[0],
+        pymannkendall.seasonal_test(values, period=12),
+    )
     assert list(ours[["p_value", "slope_per_year", "kendall_tau"]]) == pytest.approx(
         [theirs.p, theirs.slope, theirs.Tau], abs=1e-9
     )
@@ -147,7 +152,9 @@ def test_a_reach_runs_by_kilometres_and_not_by_id():
         for name, nh4 in (("1", 0.2), ("2", 1.5), ("3", 2.0))
     ]
     stations = pd.DataFrame({"station_id": ["1", "2", "3"], "river": "R", "source": "test", "river_km": [90, 10, 50]})
-    reaches = reach_changes(samples_of(pd.concat(frames, ignore_index=True)), stations)
+    lab_visits = [frame.assign(date=frame["date"] + pd.Timedelta(days=14)) for frame in frames]
+    field_visits = [frame.drop(columns="nh4") for frame in frames]
+    reaches = reach_changes(samples_of(pd.concat(field_visits + lab_visits, ignore_index=True)), stations)
     assert reaches[["upstream_station_id", "station_id", "ratio", "is_notable"]].values.tolist() == [
         ["3", "2", 0.75, False],
         ["1", "3", 10, True],

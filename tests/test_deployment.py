@@ -130,6 +130,6 @@ def test_serve_catches_up_a_missed_month_and_stops_cleanly(tmp_path):
 
 def test_which_month_was_missed(tmp_path):
     workspace, schedule = workspace_at(tmp_path), Schedule(day=5, hour=6)
-    RunRecord(1, "run", "2023-12-01", "", "", None, last_arrival=0).save(workspace)
+    RunRecord(1, "run", "2023-12-01", "", "", None, announced={}).save(workspace)
     assert missed_month(workspace, schedule, datetime(2024, 1, 5, 5, tzinfo=UTC)) is None
     assert missed_month(workspace, schedule, datetime(2024, 1, 5, 6, tzinfo=UTC)) == "2024-01"

@@ -129,6 +129,27 @@ def test_tds_that_was_computed_from_ec_is_no_input():
     assert "tds" in pose(TARGETS["ec"], SAMPLES, SETTINGS).inputs["test"]
 
 
+def test_tds_that_only_some_stations_compute_is_no_input_and_alone_is_no_case():
+    samples = SAMPLES.assign(tds=SAMPLES["tds"].mask(SAMPLES["station_id"] < "SYN-03", (0.65 * SAMPLES["ec"]).round()))
+    samples.loc[:9, ["ca", "mg", "na", "hco3", "cl", "so4"]] = np.nan
+    problem = pose(TARGETS["ec"], samples, SETTINGS)
+    assert "tds" not in problem.inputs["test"] and len(problem.cases) == len(samples) - 10
+
+
+def test_the_holdouts_gaps_shape_no_earlier_case():
+    def earlier_cases(code):
+        samples = samples_of(river().assign(**{code: lambda rows: rows[code].mask(rows.index >= len(rows) - 12)}))
+        return pose(TARGETS["wqi_partial"], samples, SETTINGS).validation
+
+    pd.testing.assert_frame_equal(earlier_cases("tss"), earlier_cases("cl"))
+
+
+def test_a_wqi_is_estimated_only_from_half_its_weight():
+    samples = river()
+    samples.loc[0, ["tss", "o2", "nh4"]] = samples.loc[1, ["tss", "o2", "nh4", "cl"]] = np.nan
+    assert list(questions_of(TARGETS["wqi_partial"], samples_of(samples), SETTINGS.wqi)["station_id"]) == ["SYN-01"]
+
+
 def test_a_sample_far_from_its_chemistry_is_scored_and_not_fitted():
     problem = pose(TARGETS["ec"], SAMPLES.assign(ec=SAMPLES["ec"].mask(SAMPLES.index == 30, 9000)), SETTINGS)
     assert 30 in problem.validation.index

@@ -25,7 +25,7 @@ _SWAP_ATTEMPTS = 5
 
 
 def publish(
-    history: History, frames: Iterable[tuple[str, pd.DataFrame]], usual_ranges: pd.DataFrame, since: int
+    history: History, frames: Iterable[tuple[str, pd.DataFrame]], usual_ranges: pd.DataFrame, news: pd.DataFrame
 ) -> dict[str, pd.DataFrame]:
     """Publish these frames with the store's own tables, and return the results of sql/digest.sql."""
     workspace = history.store.workspace
@@ -34,7 +34,7 @@ def publish(
     draft.mkdir(parents=True)
     try:
         _build(history, draft, frames, usual_ranges)
-        digest = _digest(draft / workspace.database.name, since)
+        digest = _digest(draft / workspace.database.name, news)
         _swap(draft, workspace.database, workspace.parquet)
     except duckdb.IOException as error:
         raise StoreError(f"Publishing failed: {error}. The data is stored, and the next run publishes it.") from None
@@ -84,9 +84,9 @@ def _definition(table: Table) -> str:
     )
 
 
-def _digest(database: Path, since: int) -> dict[str, pd.DataFrame]:
+def _digest(database: Path, news: pd.DataFrame) -> dict[str, pd.DataFrame]:
     with duckdb.connect(database, read_only=True) as connection:
-        connection.execute(f"SET VARIABLE since = {since:d}; SET enable_progress_bar = false")
+        connection.register("news", news).execute("SET enable_progress_bar = false")
         return {name: connection.execute(query).df() for name, query in queries("digest").items()}
 
 

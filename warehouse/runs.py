@@ -28,7 +28,7 @@ class RunRecord:
     inputs: list[dict[str, str]] = field(default_factory=list)
     last_commit: int = 0
     # What has been published and announced, so that the next run tells only what is new.
-    last_arrival: int | None = None
+    announced: dict[str, str] | None = None  # the status of each delivery that it told of, by id
     silent_stations: list[str] = field(default_factory=list)
 
     def save(self, workspace: Workspace) -> None:

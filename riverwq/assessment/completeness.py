@@ -9,6 +9,7 @@ from riverwq.samples import by_station
 
 SILENT_AFTER = 3  # usual intervals
 _MONTH = 30  # days; files come monthly, so a station is not missed sooner than its file
+_YEAR = 365  # taken for a station that was visited once
 _RHYTHM_VISITS = 9
 
 
@@ -43,5 +44,5 @@ def _rhythm(visits: np.ndarray, today: np.datetime64) -> dict[str, object]:
         "share_made": len(visits) / (len(visits) + missed),
         "usual_interval_days": usual,
         "days_since_visit": quiet,
-        "is_silent": bool(quiet > SILENT_AFTER * max(usual, _MONTH)),
+        "is_silent": bool(quiet > SILENT_AFTER * (max(usual, _MONTH) if len(gaps) else _YEAR)),
     }

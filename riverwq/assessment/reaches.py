@@ -15,8 +15,13 @@ _COLUMNS = ["upstream_median", "downstream_median", "months_compared", "months_h
 
 def reach_changes(samples: pd.DataFrame, stations: pd.DataFrame) -> pd.DataFrame:
     """Compared in the months when both were sampled. Kilometres count from the mouth."""
-    rows = dict(by_station(samples))
-    placed = stations[stations["river_km"].notna() & stations["station_id"].isin(list(rows))]
+    samples = samples[samples["station_id"].isin(stations.loc[stations["river_km"].notna(), "station_id"])]
+    by_month = samples[list(QUANTITIES)].groupby(
+        [samples["station_id"], month_number(samples["sampled_at"])], sort=False
+    )
+    firsts = by_month.first().rename_axis(["station_id", "month"]).reset_index()
+    rows = dict(by_station(firsts))
+    placed = stations[stations["station_id"].isin(list(rows))]
     placed = placed.assign(river=placed["river"].fillna(placed["source"])).sort_values(
         ["river", "river_km", "station_id"]
     )
@@ -26,7 +31,7 @@ def reach_changes(samples: pd.DataFrame, stations: pd.DataFrame) -> pd.DataFrame
     )
     reaches = reaches.dropna(subset="upstream_station_id")
 
-    values, months = samples[list(QUANTITIES)].to_numpy(), month_number(samples["sampled_at"])
+    values, months = firsts[list(QUANTITIES)].to_numpy(), firsts["month"].to_numpy()
     pairs = zip(reaches["upstream_station_id"], reaches["station_id"], strict=True)
     compared = [_compare(values, months, rows[above], rows[below]) for above, below in pairs]
     table = reaches.loc[reaches.index.repeat(len(QUANTITIES))].assign(parameter=np.tile(QUANTITIES, len(reaches)))
@@ -43,7 +48,7 @@ def reach_changes(samples: pd.DataFrame, stations: pd.DataFrame) -> pd.DataFrame
 
 
 def _compare(values: np.ndarray, months: np.ndarray, above: slice, below: slice) -> np.ndarray:
-    """One row of _COLUMNS for each quantity, from each station's first sample of a month."""
+    """One row of _COLUMNS for each quantity, from each station's first result of a month."""
     _, first_above, first_below = np.intersect1d(months[above], months[below], return_indices=True)
     both = np.stack([values[above][first_above], values[below][first_below]])
     both[:, np.isnan(both).any(axis=0)] = np.nan

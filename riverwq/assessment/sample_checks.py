@@ -14,8 +14,7 @@ UNFIT_FACTOR = 1.5
 
 
 def _ec_gap(samples: pd.DataFrame) -> np.ndarray:
-    with np.errstate(divide="ignore", invalid="ignore"):
-        return 100 * (samples["ec"].to_numpy() / ec_from_ions(samples) - 1)
+    return 100 * (samples["ec"].to_numpy() / np.maximum(ec_from_ions(samples), 1) - 1)
 
 
 def is_far_from_chemistry(samples: pd.DataFrame) -> np.ndarray:
@@ -26,7 +25,8 @@ def is_far_from_chemistry(samples: pd.DataFrame) -> np.ndarray:
 
 def sample_checks(samples: pd.DataFrame) -> pd.DataFrame:
     """One row for each check that a sample fails."""
-    balance, gap, ratio = ion_balance(samples), _ec_gap(samples), (samples["tds"] / samples["ec"]).to_numpy()
+    balance, gap = ion_balance(samples), _ec_gap(samples)
+    ratio = (samples["tds"] / samples["ec"].clip(lower=1)).to_numpy()
     failed = {
         "ion_balance": (balance, np.abs(balance) > ION_BALANCE_LIMIT, f"within ±{ION_BALANCE_LIMIT}%"),
         "ec_vs_ions": (gap, np.abs(gap) > EC_GAP_LIMIT, f"within ±{EC_GAP_LIMIT}%"),

@@ -7,7 +7,9 @@ import pandas as pd
 from scipy.special import erfc
 
 from riverwq.samples import by_station, is_censored, month_number
+from riverwq.wqi import with_wqi
 from schemas.parameters import CODES, NON_DETECT_SHARE
+from schemas.settings import WqiSettings
 
 QUANTITIES = (*CODES, "wqi")
 LEAST_PAIRS = 10
@@ -15,9 +17,9 @@ SIGNIFICANCE = 0.05
 _COLUMNS = ["slope_per_year", "score", "variance", "pairs", "first_year", "last_year", "share_censored"]
 
 
-def trends(samples: pd.DataFrame) -> pd.DataFrame:
+def trends(samples: pd.DataFrame, settings: WqiSettings) -> pd.DataFrame:
+    samples, below = _at_highest_limits(samples, settings)
     values, months = samples[list(QUANTITIES)].to_numpy(), month_number(samples["sampled_at"])
-    below = np.column_stack([*(is_censored(samples, code) for code in CODES), np.zeros(len(samples), bool)])
     stations = dict(by_station(samples))
     with ThreadPoolExecutor(2) as pool:  # sorting the slopes frees the interpreter
         tests = list(pool.map(lambda rows: _station_tests(values[rows], below[rows], months[rows]), stations.values()))
@@ -38,7 +40,8 @@ def _station_tests(values: np.ndarray, below: np.ndarray, months: np.ndarray) ->
     years, year = np.unique(months // 12 + 1970, return_inverse=True)
     if len(years) < 2 or not len(present):
         return tests
-    values, censored = _at_highest_limit(values[:, present], below[:, present])
+    values = values[:, present]
+    censored = below[:, present].sum(axis=0) / (~np.isnan(values)).sum(axis=0)
     seasons = 12 if np.median(np.diff(np.unique(months))) < 2 else 4
     cube = _season_medians(values, months % 12 * seasons // 12, year, seasons, len(years))
 
@@ -60,11 +63,15 @@ def _station_tests(values: np.ndarray, below: np.ndarray, months: np.ndarray) ->
     return tests
 
 
-def _at_highest_limit(values: np.ndarray, below: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Everything under the highest detection limit is a tie, so a better method is no trend."""
-    floor = np.fmax.reduce(np.where(below, values, np.nan))
-    under = values < floor / NON_DETECT_SHARE
-    return np.where(under, floor, values), under.sum(axis=0) / (~np.isnan(values)).sum(axis=0)
+def _at_highest_limits(samples: pd.DataFrame, settings: WqiSettings) -> tuple[pd.DataFrame, np.ndarray]:
+    """All under a station's highest detection limit is a tie, so a better method is no trend, nor one in the WQI."""
+    below, tied = np.zeros((len(samples), len(QUANTITIES)), bool), {}
+    for place, code in enumerate(CODES):
+        if (censored := is_censored(samples, code)).any():
+            floor = samples[code].where(censored).groupby(samples["station_id"]).transform("max")
+            below[:, place] = samples[code] < floor / NON_DETECT_SHARE
+            tied[code] = samples[code].mask(below[:, place], floor)
+    return (with_wqi(samples.assign(**tied), settings) if tied else samples), below
 
 
 def _season_medians(values: np.ndarray, season: np.ndarray, year: np.ndarray, seasons: int, years: int) -> np.ndarray:

@@ -77,7 +77,7 @@ def conversion(meaning: Meaning, unit_text: str = "", *qualifiers: str) -> Conve
 @cache
 def spelled_unit(found: Conversion) -> str:
     """A unit that reads a value the same way, so that a lab can correct it in its own units."""
-    for unit in SPELLED_UNITS[1:] if found.parameter and not found.fault else ():
+    for unit in SPELLED_UNITS[1:] if not found.fault else ():
         again = conversion(Meaning(found.parameter), unit)
         if not again.fault and math.isclose(again.scale, found.scale) and again.shift == found.shift:
             return unit

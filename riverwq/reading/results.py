@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 
 from riverwq.reading.cells import Cells, combinations
-from riverwq.reading.conversions import Conversion, conversion, spelled_unit
+from riverwq.reading.conversions import SPELLED_UNITS, Conversion, conversion, spelled_unit
 from riverwq.reading.layout import Layout, Results
 from riverwq.reading.ledger import CENSORING, FLAG, PARAMETER, RAW_UNIT, Ledger
 from riverwq.reading.names import DERIVED, Meaning, understand, understand_code, understand_unit
@@ -27,6 +27,7 @@ class Label:
     text: str
     conversion: Conversion | None  # None for a parameter that is not used
     limit_scale: float = np.nan
+    raw_unit: str = SPELLED_UNITS[0]
 
 
 @dataclass
@@ -109,9 +110,12 @@ def _label(texts: tuple[str, ...], results: Results, layout: Layout, declared: d
     stated = written or ("" if meaning.unit else limit_unit)
     own = conversion(meaning, "" if overruled else stated, basis, fraction, unit, results.unit)
     if suffix and own.fault:
-        own = replace(own, fault=f"{suffix!r} after the number is a slip, or a unit that is unknown")
+        fault = f"{suffix!r} after the number is a slip, or a unit that is unknown"
+        return replace(
+            _label(("", *texts[1:]), results, layout, declared), text=text, conversion=replace(own, fault=fault)
+        )
     limit = conversion(meaning, limit_unit, basis, fraction, written) if limit_unit and not overruled else own
-    return Label(text, own, np.nan if limit.fault or limit.set_aside else limit.scale)
+    return Label(text, own, np.nan if limit.fault or limit.set_aside else limit.scale, spelled_unit(own))
 
 
 def read_column(column: Column, rows: Rows, layout: Layout, sampled_at: np.ndarray, decimal: str, sheet: str) -> Ledger:
@@ -160,7 +164,7 @@ def read_column(column: Column, rows: Rows, layout: Layout, sampled_at: np.ndarr
         "source_row": rows.body.row_numbers[at],
         "source_column": _constant(titles, layout.title(column.results.position), len(at)),
         "raw_unit": pd.Categorical.from_codes(
-            of_label([RAW_UNIT.categories.get_loc(spelled_unit(c)) for c in known], np.int8), dtype=RAW_UNIT
+            of_label([RAW_UNIT.categories.get_loc(label.raw_unit) for label in column.labels], np.int8), dtype=RAW_UNIT
         ),
         "raw_value": Cells(numbers.cells.codes[is_value], numbers.cells.distinct).to_series(),
     }

@@ -62,13 +62,13 @@ def attention(digest: Digest) -> dict[str, Listing]:
                 "Standard": lambda row: f"{'≥' if row.is_minimum else '≤'} {number(row.standard)}",
                 "Times the limit": lambda row: number(row.excursion + 1, 2),
             },
-            "In each station's latest month of the newest deliveries, the furthest past its standard first.",
+            "In this month's deliveries, back to a year: the latest first, and then the furthest past the standard.",
         ),
         "worsening": listing(
             "Worsening stations",
             worsening(digest),
             _SAMPLE | {
-                "Was": lambda row: f"{row.previous_class} ({row.previous_wqi:.0f})",
+                "Was": lambda row: f"{row.previous_class} ({row.previous_wqi:.0f}{', estimated' * row.was_estimate})",
                 "Now": lambda row: f"{row.wqi_class} ({row.wqi:.0f}{', estimated' if row.is_estimate else ''})",
                 "Breaches": lambda row: row.breaches,
                 "Worst": lambda row: row.worst_parameter,
@@ -79,6 +79,7 @@ def attention(digest: Digest) -> dict[str, Listing]:
             "Held values",
             digest["held"],
             {"File": lambda row: row.source_file, "Row": lambda row: row.source_row} | _SAMPLE | {
+                "Parameter": lambda row: row.parameter,
                 "As written": lambda row: row.raw_value,
                 "Cause": lambda row: row.message,
             },

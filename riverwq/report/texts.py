@@ -11,14 +11,14 @@ _SHOWN = 25
 _MARKUP = re.compile(r"[!-/:-@\[-`{-~]")
 
 
-def summary(digest: Digest, has_news: bool) -> list[str]:
+def summary(digest: Digest) -> list[str]:
     totals = next(digest["totals"].itertuples())
     lines = [
         f"Warehouse   {counted(totals.measurements, 'measurement')} in {counted(totals.samples, 'sample')} at "
         f"{counted(totals.stations, 'station')}"
     ]
     lines[0] += f", {day(totals.first_sample)} to {day(totals.last_sample)}" if totals.samples else ""
-    arrived = digest["deliveries"] if has_news else digest["deliveries"].iloc[:0]
+    arrived = digest["deliveries"].query("is_fresh")
     lines.append(
         f"Arrived     {counted(len(arrived), 'file')}: {arrived['values_accepted'].sum():,} values accepted, "
         f"{arrived['values_quarantined'].sum():,} held, {arrived['values_set_aside'].sum():,} set aside"
@@ -46,10 +46,14 @@ def _champions(digest: Digest) -> list[str]:
     ]
 
 
-def artifacts(digest: Digest, has_news: bool, promotions: list[str]) -> dict[str, str]:
+def artifacts(digest: Digest, promotions: list[str]) -> dict[str, str]:
     """Markdown, by artifact key."""
     found = attention(digest)
-    news = [found[name] for name in ("exceedances", "worsening", "restated")] if has_news else []
+    news = (
+        [found[name] for name in ("exceedances", "worsening", "restated")]
+        if digest["deliveries"]["is_fresh"].any()
+        else []
+    )
     champions = Listing("New champions", len(promotions), ["Champion"], [[promotion] for promotion in promotions])
     return {
         "data-quality": _markdown(
@@ -75,13 +79,13 @@ def _escaped(text: str) -> str:
     return _MARKUP.sub(lambda mark: mark[0] if mark[0] in ",;'%-/()" else f"&#{ord(mark[0])};", " ".join(text.split()))
 
 
-def station_notices(digest: Digest, has_news: bool, already_silent: Iterable[str]) -> list[str]:
+def station_notices(digest: Digest, already_silent: Iterable[str]) -> list[str]:
     silent = digest["silent"][~digest["silent"]["station_id"].isin(list(already_silent))]
     lines = [
         f"Station {row.station_id} worsened from {row.previous_class} to {row.wqi_class} on {day(row.sampled_at)}: WQI "
         f"{row.wqi:.0f}{' (estimated)' if row.is_estimate else ''}, {counted(row.breaches, 'breach', 'breaches')}, "
         f"worst {row.worst_parameter}"
-        for row in (worsening(digest).itertuples() if has_news else ())
+        for row in worsening(digest).query("is_fresh").itertuples()
     ]
     lines += [
         f"Station {row.station_id} is silent: it was last sampled on {day(row.last_visit)}"

@@ -8,12 +8,13 @@ import pandas as pd
 
 from riverwq.models import M5PRegressor
 from riverwq.report.formats import day
+from riverwq.samples import is_measured
 from riverwq.studies import salinity_figures as figures
 from riverwq.studies.outputs import Study, seeds_note
 from riverwq.studies.runs import LEAST_SAMPLES, SPLITS, Bench, Progress, Run, Split, metrics_by_seed
 from riverwq.studies.tree_figure import tree_figure
 from riverwq.training.candidates import EC_INPUTS, EC_PAPER
-from riverwq.training.cases import is_measured, tds_is_computed
+from riverwq.training.cases import tds_is_computed
 from riverwq.training.fitting import Recipe
 from riverwq.training.wrappers import correlations
 from schemas.errors import TooLittleDataError

@@ -10,6 +10,7 @@ import pandas as pd
 
 from riverwq.assessment.sample_checks import is_far_from_chemistry
 from riverwq.chemistry import IONS
+from riverwq.samples import is_measured
 from riverwq.training.candidates import EC_INPUTS
 from riverwq.wqi import by_profile
 from schemas.parameters import CODES, MAJOR_IONS
@@ -24,16 +25,11 @@ def as_cases(rows: pd.DataFrame, **columns: object) -> pd.DataFrame:
     return rows[["station_id", "source", "sampled_at"]].assign(**defaults | {"is_doubtful": False} | columns)
 
 
-def is_measured(present: pd.Series) -> bool:
-    """Whether a source measures a parameter, as against having a stray result or two."""
-    return bool(present.sum() >= min(10, 0.1 * len(present)) and present.any())
-
-
 def ec_cases(samples: pd.DataFrame, _: WqiSettings) -> pd.DataFrame:
     """The samples with TDS, or with at least half of the major ions that their source measures."""
     present = samples[list(MAJOR_IONS)].notna()
     measured = present.groupby(samples["source"]).agg(is_measured).sum(axis=1).clip(lower=1)
-    rows = samples[samples["tds"].notna() | (2 * present.sum(axis=1) >= samples["source"].map(measured))]
+    rows = samples[samples["tds"].notna() | (2 * present.sum(axis=1) >= measured.reindex(samples["source"]).to_numpy())]
     situation = np.where(rows[list(MAJOR_IONS)].notna().all(axis=1), "all major ions", "some ions missing")
     inputs = {code: rows[code] for code in EC_COLUMNS}
     return as_cases(rows, y=rows["ec"], situation=situation, is_doubtful=is_far_from_chemistry(rows), **inputs)
@@ -48,16 +44,22 @@ def ec_inputs(cases: pd.DataFrame) -> tuple[str, ...]:
 
 
 def tds_is_computed(cases: pd.DataFrame) -> bool:
-    """Whether a good share of the TDS values are a fixed multiple of EC, up to rounding.
+    """Whether a fifth or more of the TDS values are of stations where TDS is mostly a fixed multiple of EC.
 
     Each station has its own multiple, since labs and meters differ in theirs.
     """
     pairs = cases[(cases["tds"] > 0) & (cases["y"] > 0)]
     ratios = pairs["tds"] / pairs["y"]
-    by_station = ratios.groupby(pairs["station_id"])
-    factor = by_station.transform("median").where(by_station.transform("size") >= 8, ratios.median())
+    # Stations with few samples are judged together.
+    groups = pairs["station_id"].where(ratios.groupby(pairs["station_id"]).transform("size") >= 8, "")
     rounding = np.maximum(0.55, 0.002 * pairs["tds"])
-    return len(pairs) >= 8 and bool(((pairs["tds"] - factor * pairs["y"]).abs() <= rounding).mean() >= 0.6)
+    fits = ((pairs["tds"] - ratios.groupby(groups).transform("median") * pairs["y"]).abs() <= rounding).groupby(groups)
+    return bool(((fits.transform("mean") >= 0.6) & (fits.transform("size") >= 8)).mean() >= 0.2)
+
+
+def has_a_solute(cases: pd.DataFrame, inputs: tuple[str, ...]) -> np.ndarray:
+    """A sample with only a TDS that is no input says nothing of its EC."""
+    return cases[[code for code in inputs if code in _SOLUTES]].notna().any(axis=1).to_numpy()
 
 
 def ec_notes(cases: pd.DataFrame) -> list[str]:

@@ -56,8 +56,6 @@ def why_due(now: Conditions, last: dict[str, Any] | None, live: pd.DataFrame, se
         return "its last training failed"
     if last["status"] == "skipped":
         return "there is more data" if now.samples != last["samples"] else None
-    if now.samples < last["samples"]:
-        return "data was withdrawn"
     if now.samples >= last["samples"] * (1 + training.growth) - 1e-9:
         return f"there is {now.samples / last['samples'] - 1:.0%} more data"
     months = 12 * (now.month.year - last["month"].year) + now.month.month - last["month"].month

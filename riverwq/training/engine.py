@@ -62,7 +62,7 @@ def train(
         causes = {trial.message for trial in trials.values()} or {"training.skip leaves none"}
         raise RiverwqError(f"no candidate could be fitted: {'; '.join(map(str, causes))}")
     if is_pinned and defending and defending.status == "ok":
-        choice = Choice(defending, "pinned with `riverwq promote`")
+        choice = Choice(defending, "pinned with `riverwq promote`", is_pinned=True)
     else:
         choice = choose(problem, ranked, defending)
 

@@ -36,7 +36,8 @@ class Fitted:
             has = self.inputs.get(source) or TARGETS[self.target].inputs(cases.iloc[rows])
             if fitting := [pair for pair in self.estimators if set(pair[0]) <= set(has)]:
                 inputs, estimator = max(fitting, key=lambda pair: len(pair[0]))
-                predicted[rows] = estimator.predict(cases[[*inputs, *_CONTEXT]].iloc[rows])
+                if len(rows := rows[TARGETS[self.target].is_answerable(cases.iloc[rows], inputs)]):
+                    predicted[rows] = estimator.predict(cases[[*inputs, *_CONTEXT]].iloc[rows])
         return np.maximum(predicted, cases["known"].to_numpy())
 
     @property

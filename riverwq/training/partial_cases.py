@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from riverwq.samples import KEYS, month_number
-from riverwq.training.cases import as_cases, is_measured
+from riverwq.training.cases import as_cases
 from riverwq.training.past import earlier_years, network_means, recent_months, season_waves, so_far
-from riverwq.wqi import by_profile, shares, sub_indices
+from riverwq.wqi import by_profile, shares, sub_indices, wants_estimate
 from schemas.profiles import Profile
 from schemas.settings import WqiSettings
 
@@ -16,12 +16,12 @@ BOD_PENDING = "BOD5 pending"
 _SHIFT = 0.3  # index points: keeps a sub-index of zero inside the logarithm
 _CLIP = 1.5
 
-# Given the rows and which results each lacks: the rows to pose, and the results to hide in each.
-Gaps = Callable[[pd.DataFrame, pd.DataFrame], tuple[np.ndarray, np.ndarray]]
+# Given the rows and their profile: the rows to pose, and the results to hide in each.
+Gaps = Callable[[pd.DataFrame, Profile], tuple[np.ndarray, np.ndarray]]
 
 
 def partial_cases(samples: pd.DataFrame, settings: WqiSettings) -> pd.DataFrame:
-    """Each complete sample without its BOD5, and again with one of the gaps that its profile's data has."""
+    """Each complete sample without its BOD5, and again with one of the gaps that its source has had before it."""
     return _over_profiles(samples, settings, _planted_gaps)
 
 
@@ -29,26 +29,27 @@ def partial_questions(samples: pd.DataFrame, settings: WqiSettings) -> pd.DataFr
     return _over_profiles(samples, settings, _real_gaps)
 
 
-def _real_gaps(rows: pd.DataFrame, missing: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
-    """Samples that lack results which their source does measure. A held value may mean a shifted row."""
-    measured = (~missing).groupby(rows["source"]).agg(is_measured).all(axis=1)
-    wanted = (
-        missing.any(axis=1) & ~missing.all(axis=1) & ~rows["is_held"] & rows["source"].isin(measured.index[measured])
-    )
-    return np.flatnonzero(wanted), missing.to_numpy()[wanted]
+def _real_gaps(rows: pd.DataFrame, profile: Profile) -> tuple[np.ndarray, np.ndarray]:
+    wanted = wants_estimate(rows, profile)
+    return np.flatnonzero(wanted), rows.loc[wanted, list(profile)].isna().to_numpy()
 
 
-def _planted_gaps(rows: pd.DataFrame, missing: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
-    complete = np.flatnonzero(~missing.any(axis=1))
-    pending = np.asarray(missing.columns == "bod5")
-    real = _real_gaps(rows, missing)[1]
-    real = real[(real != pending).any(axis=1)]
-    draws = pd.util.hash_pandas_object(rows[KEYS].iloc[complete], index=False).to_numpy()
-    if not len(real) and not pending.any():  # no gap has been seen, so any one result may be the first
-        real = np.eye(len(pending), dtype=bool)
-    hidden = [np.tile(pending, (len(complete), 1))] if pending.any() else []
-    hidden += [real[draws % len(real)]] if len(real) else []
-    return np.tile(complete, len(hidden)), np.concatenate(hidden)
+def _planted_gaps(rows: pd.DataFrame, profile: Profile) -> tuple[np.ndarray, np.ndarray]:
+    missing, times = rows[list(profile)].isna().to_numpy(), rows["sampled_at"].to_numpy()
+    pending, is_complete = np.array(list(profile)) == "bod5", ~missing.any(axis=1)
+    is_real = wants_estimate(rows, profile) & (missing != pending).any(axis=1)
+    draws = (pd.util.hash_pandas_object(rows[KEYS], index=False).to_numpy() >> 1).astype(np.int64)
+    # Until a gap has been seen, any one result may be the first.
+    other = np.eye(len(pending), dtype=bool)[draws % len(pending)] & ~pending.any()
+    for at in rows.groupby("source").indices.values():
+        real = at[is_real[at]]
+        real = real[times[real].argsort(kind="stable")]
+        earlier = np.searchsorted(times[real], times[at])
+        at, earlier = at[earlier > 0], earlier[earlier > 0]
+        other[at] = missing[real[draws[at] % earlier]]
+    hidden = np.concatenate([np.tile(pending, (len(rows), 1)), other])
+    posed = np.flatnonzero(np.tile(is_complete, 2) & hidden.any(axis=1))
+    return posed % len(rows), hidden[posed]
 
 
 def _over_profiles(samples: pd.DataFrame, settings: WqiSettings, gaps: Gaps) -> pd.DataFrame:
@@ -56,7 +57,7 @@ def _over_profiles(samples: pd.DataFrame, settings: WqiSettings, gaps: Gaps) -> 
     frames = []
     for _, profile, rows in by_profile(samples, settings):
         rows = rows[rows[list(profile)].notna().any(axis=1)]
-        if len(rows) and len(profile) > 1 and len((posed := gaps(rows, rows[list(profile)].isna()))[0]):
+        if len(rows) and len(profile) > 1 and len((posed := gaps(rows, profile))[0]):
             frames.append(_cases(rows, profile, codes, *posed))
     return pd.concat(frames, ignore_index=True) if frames else as_cases(samples.iloc[:0], y=np.nan)
 

@@ -51,6 +51,12 @@ def pose(target: Target, samples: pd.DataFrame, settings: Settings) -> Problem:
 
     earlier = cases.iloc[_cuts(cases, training)[-1].fit]
     inputs = {str(source): target.inputs(rows) for source, rows in earlier.groupby("source")}
+    answerable = [
+        rows.index[target.is_answerable(rows, inputs[source])]
+        for source, rows in cases.groupby("source")
+        if source in inputs
+    ]
+    cases = cases[cases.index.isin(np.concatenate([[], *answerable]))]
     usable = {
         source: names
         for source, names in inputs.items()
@@ -58,8 +64,10 @@ def pose(target: Target, samples: pd.DataFrame, settings: Settings) -> Problem:
     }
     if not usable:
         raise TooLittleDataError(
-            f"{found} usable samples, where {training.min_samples} are needed from sources with the same inputs, "
-            f"on enough dates for {training.folds} folds and a holdout"
+            f"{found} usable samples, where {training.min_samples} are needed"
+            if found < training.min_samples
+            else f"its {found:,} samples are on too few dates for {training.folds} folds and a holdout, "
+            "or are of small sources with different inputs"
         )
     notes = target.notes(earlier) + [
         f"{source}: too few samples to learn from" for source in inputs if source not in usable

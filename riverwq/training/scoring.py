@@ -26,7 +26,22 @@ def with_observed(issued: pd.DataFrame, target: Target, samples: pd.DataFrame) -
     return issued.merge(observed, on=KEYS, how="left")
 
 
-def is_far_outside(scored: pd.DataFrame) -> pd.Series:
+def without_ground(forecasts: pd.DataFrame, samples: pd.DataFrame) -> pd.DataFrame:
+    """Those that were issued from a month, or for a station, that has since been withdrawn."""
+    latest = samples.groupby("source")["sampled_at"].max()
+    sources = samples.drop_duplicates("station_id").set_index("station_id")["source"]
+    ends = latest.reindex(sources.reindex(forecasts["station_id"])).to_numpy()
+    return forecasts[~(forecasts["issued_month"].to_numpy() <= ends)]
+
+
+def doubted(scored: pd.DataFrame, target: Target) -> pd.DataFrame:
+    """Only a measurement can be doubted, and only by the latest prediction for its sample."""
+    if target.name != "ec":
+        return scored.iloc[:0]
+    return scored[_is_far_outside(scored) & ~scored.duplicated(KEYS, keep="last")]
+
+
+def _is_far_outside(scored: pd.DataFrame) -> pd.Series:
     gap = scored["observed"] - scored["predicted"]
     reach = (scored["upper_90"] - scored["predicted"]).where(gap > 0, scored["predicted"] - scored["lower_90"])
     return gap.abs() > np.maximum(_FAR * reach, _LEAST_FAR * scored["predicted"])
@@ -62,8 +77,7 @@ def prediction_tables(
     if target.is_forecast:
         yield "forecasts", scored[is_first].rename(columns={"sampled_at": "month"})
         return
-    # Only a measurement can be doubted, and only by a prediction from the sample's present inputs.
-    doubtful = scored[is_far_outside(scored) & ~scored.duplicated(KEYS, keep="last") & (target.name == "ec")]
+    doubtful = doubted(scored, target)
     first = scored[is_first]
     is_doubtful = first[KEYS].merge(doubtful[KEYS].assign(found=True), how="left")["found"].notna().to_numpy()
     yield "predictions", first.assign(is_doubtful=is_doubtful)

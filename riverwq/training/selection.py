@@ -16,6 +16,7 @@ LEAST_GAIN = 0.02  # of the champion's MAE, for a challenger to replace it
 class Choice:
     trial: Trial
     reason: str
+    is_pinned: bool = False
 
 
 def choose(problem: Problem, ranked: list[Trial], incumbent: Trial | None) -> Choice:

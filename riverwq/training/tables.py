@@ -98,7 +98,7 @@ def _drivers(training: Training) -> pd.DataFrame:
         cases, inputs = cases.tail(_DRIVER_ROWS), [*fitted.inputs[source], "station_id"]
         shuffled = [cases.assign(**{name: rng.permutation(cases[name])}) for name in inputs]
         predicted = fitted.predict(pd.concat([cases, *shuffled])).reshape(len(inputs) + 1, -1)
-        shifts = np.abs(predicted[1:] - predicted[0]).mean(axis=1)
+        shifts = np.nan_to_num(np.abs(predicted[1:] - predicted[0])).mean(axis=1)
         rows += [
             {
                 "source": source,

@@ -3,17 +3,26 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 
 from riverwq.assessment.irrigation import FAO_BOUNDS
 from riverwq.training.baselines import GroupMedian
 from riverwq.training.candidates import AROUND_LEVEL, EC_OTHERS, EC_PAPER, WQI_PAPER, Candidate, carried
-from riverwq.training.cases import ec_cases, ec_inputs, ec_notes, feature_inputs, parameter_inputs, wqi_cases
+from riverwq.training.cases import (
+    ec_cases,
+    ec_inputs,
+    ec_notes,
+    feature_inputs,
+    has_a_solute,
+    parameter_inputs,
+    wqi_cases,
+)
 from riverwq.training.forecast_cases import SMOOTHINGS, forecast_cases, forecast_questions
 from riverwq.training.partial_cases import partial_cases, partial_questions
 from schemas.errors import UsageError
 from schemas.profiles import WQI_BOUNDS
-from schemas.settings import WqiSettings
+from schemas.settings import WqiSettings, fingerprint
 
 Poser = Callable[[pd.DataFrame, WqiSettings], pd.DataFrame]
 
@@ -27,6 +36,7 @@ class Target:
     inputs: Callable[[pd.DataFrame], tuple[str, ...]]  # of one source's cases
     candidates: dict[str, Candidate]
     notes: Callable[[pd.DataFrame], list[str]] = lambda _: []
+    is_answerable: Callable[[pd.DataFrame, tuple[str, ...]], np.ndarray] = lambda cases, _: np.ones(len(cases), bool)
     class_bounds: tuple[float, ...] = ()  # a forecast gives its chance of passing the next of these
 
     @property
@@ -34,8 +44,18 @@ class Target:
         return bool(self.class_bounds)
 
     def definition(self, settings: WqiSettings) -> str:
-        """Predictions made under another definition are of another quantity."""
+        """A model that was fitted under another definition predicts another quantity."""
         return settings.definition if self.quantity == "wqi" else ""
+
+    def definitions(self, settings: WqiSettings) -> dict[str, str]:
+        """The same for each station's predictions. The key "" is for the stations that are not named."""
+        profiles = settings.stations | {"": settings.profile} if self.quantity == "wqi" else {}
+        return {"": ""} | {station: fingerprint(settings.in_use[name]) for station, name in profiles.items()}
+
+    def stamped(self, answers: pd.DataFrame, settings: WqiSettings) -> pd.DataFrame:
+        own = self.definitions(settings)
+        definition = [own.get(station, own[""]) for station in answers["station_id"].tolist()]
+        return answers.assign(target=self.name, definition=definition)
 
 
 def _forecast(quantity: str, class_bounds: tuple[float, ...]) -> Target:
@@ -60,7 +80,7 @@ def _forecast(quantity: str, class_bounds: tuple[float, ...]) -> Target:
 TARGETS = {
     target.name: target
     for target in (
-        Target("ec", "ec", ec_cases, ec_cases, ec_inputs, EC_PAPER | EC_OTHERS, ec_notes),
+        Target("ec", "ec", ec_cases, ec_cases, ec_inputs, EC_PAPER | EC_OTHERS, ec_notes, has_a_solute),
         Target("wqi", "wqi", wqi_cases, wqi_cases, parameter_inputs, WQI_PAPER),
         Target(
             "wqi_partial", "wqi", partial_cases, partial_questions, feature_inputs,

@@ -19,7 +19,6 @@ class Trial:
     message: str | None = None
     validation: np.ndarray = field(default_factory=lambda: np.empty(0))  # out-of-fold predictions
     holdout: np.ndarray = field(default_factory=lambda: np.empty(0))
-    seconds: float = 0.0
 
 
 # Runs `try_recipes` once for each list of recipes, in any order or at once, and returns them in order.
@@ -65,4 +64,4 @@ def try_recipes(problem: Problem, recipes: list[Recipe]) -> Trial:
         best = Trial(recipes[0], "timed_out", str(error))
     except Exception as error:  # any library's failure costs one row of the leaderboard, and no more
         best = Trial(recipes[0], "failed", f"{type(error).__name__}: {error}"[:500])
-    return replace(best, seconds=time.monotonic() - started)
+    return best

@@ -1,5 +1,5 @@
 -- What the report, the summary and the notices tell, from the published tables.
--- Deliveries after arrival number getvariable('since') are new. Long lists are cut, and say how long they are.
+-- The view `news` has the month's deliveries; `is_fresh` marks this run's. Long lists are cut, and say how long they are.
 
 -- name: totals
 SELECT
@@ -9,23 +9,25 @@ SELECT
     (SELECT min(sampled_at) FROM samples) AS first_sample,
     (SELECT max(sampled_at) FROM samples) AS last_sample,
     (SELECT count(*) FROM wqi WHERE NOT is_estimate) AS computed,
-    (SELECT count(*) FROM wqi WHERE is_estimate) AS estimated,
-    (SELECT coalesce(max(arrival), 0) FROM deliveries) AS last_arrival;
+    (SELECT count(*) FROM wqi WHERE is_estimate) AS estimated;
 
 -- name: deliveries
-FROM deliveries WHERE arrival > getvariable('since') ORDER BY arrival;
+FROM deliveries JOIN news USING (arrival) ORDER BY arrival;
 
 -- name: exceedances
--- Of a delivery that spans years, only each station's latest month is news, and only within its last year.
+-- Of a delivery that spans years, only its last year is news; and a value that is sent again is none.
 WITH fresh AS (
-    SELECT station_id, sampled_at FROM samples WHERE arrival > getvariable('since')
-    QUALIFY sampled_at >= date_trunc('month', max(sampled_at) OVER (PARTITION BY station_id))
-        AND sampled_at > max(sampled_at) OVER (PARTITION BY arrival) - INTERVAL 1 YEAR
+    SELECT station_id, sampled_at, parameter
+    FROM measurements JOIN (
+        SELECT first_arrival, max(sampled_at) AS newest
+        FROM measurements WHERE first_arrival IN (SELECT arrival FROM news) GROUP BY ALL
+    ) USING (first_arrival)
+    WHERE sampled_at > newest - INTERVAL 1 YEAR
 )
 SELECT exceedances.*, name, count(*) OVER () AS total
-FROM exceedances SEMI JOIN fresh USING (station_id, sampled_at) JOIN stations USING (station_id)
+FROM exceedances SEMI JOIN fresh USING (station_id, sampled_at, parameter) JOIN stations USING (station_id)
 WHERE outcome = 'fail'
-ORDER BY excursion DESC, station_id, sampled_at, parameter LIMIT 300;
+ORDER BY date_trunc('month', sampled_at) DESC, excursion DESC, station_id, sampled_at, parameter LIMIT 300;
 
 -- name: latest_wqi
 -- Each station's last index, beside the one before it.
@@ -34,13 +36,16 @@ WITH last_two AS (
 ),
 delivered AS (SELECT arrival, max(sampled_at) AS newest FROM samples GROUP BY ALL)
 SELECT
-    wqi.*, name, river, river_km, arrival > getvariable('since') AND sampled_at > newest - INTERVAL 1 YEAR AS is_new,
+    wqi.*, name, river, river_km,
+    is_fresh IS NOT NULL AND sampled_at > newest - INTERVAL 1 YEAR AS is_new, coalesce(is_fresh, false) AS is_fresh,
+    lag(is_estimate) OVER station AS was_estimate,
     lag(wqi) OVER station AS previous_wqi, lag(wqi_class) OVER station AS previous_class,
     coalesce(wqi > previous_wqi AND wqi_class <> previous_class, false) AS has_worsened
 FROM wqi
 SEMI JOIN last_two USING (station_id, sampled_at)
 JOIN samples USING (station_id, sampled_at)
 JOIN delivered USING (arrival)
+LEFT JOIN news USING (arrival)
 JOIN stations USING (station_id)
 WINDOW station AS (PARTITION BY station_id ORDER BY sampled_at)
 QUALIFY lead(sampled_at) OVER station IS NULL
@@ -50,12 +55,12 @@ ORDER BY wqi DESC, station_id;
 FROM quarantine WHERE NOT is_resolved ORDER BY arrival DESC, source_sheet, source_row, source_column;
 
 -- name: restated
-SELECT *, count(*) OVER () AS total FROM restatements WHERE arrival > getvariable('since')
+SELECT *, count(*) OVER () AS total FROM restatements SEMI JOIN news USING (arrival)
 ORDER BY sampled_at DESC, station_id, parameter LIMIT 300;
 
 -- name: failed_checks
 SELECT sample_checks.*, count(*) OVER () AS total
-FROM sample_checks JOIN samples USING (station_id, sampled_at) WHERE arrival > getvariable('since')
+FROM sample_checks JOIN samples USING (station_id, sampled_at) SEMI JOIN news USING (arrival)
 ORDER BY sampled_at DESC, station_id, check_name LIMIT 300;
 
 -- name: silent
@@ -94,8 +99,11 @@ LEFT JOIN (FROM trends WHERE parameter = 'ec') USING (station_id)
 ORDER BY ec DESC, station_id;
 
 -- name: forecasts
-SELECT forecasts.*, name FROM forecasts JOIN stations USING (station_id)
-QUALIFY issued_month = max(issued_month) OVER (PARTITION BY target, source)
+WITH latest AS (
+    SELECT forecasts.*, name FROM forecasts JOIN stations USING (station_id)
+    QUALIFY issued_month = max(issued_month) OVER (PARTITION BY target, source)
+)
+FROM latest
 ORDER BY target, max(chance_above) OVER (PARTITION BY target, station_id) DESC NULLS LAST, station_id, month;
 
 -- name: recent_means

@@ -42,23 +42,36 @@ SELECT * EXCLUDE (commit) FROM stored.models ORDER BY target, promotion;
 -- name: leaderboard
 FROM stored.leaderboard WHERE target = $target QUALIFY training_id = max(training_id) OVER () ORDER BY rank;
 
+-- name: revisions
+-- Each time that a delivery's values were withdrawn, brought back or read again.
+SELECT commit, lag(values_commit) OVER delivery AS first_stored FROM stored.deliveries
+WINDOW delivery AS (PARTITION BY delivery_id ORDER BY commit)
+QUALIFY first_stored <> values_commit OR (first_stored IS NOT NULL AND lag(status) OVER delivery <> status);
+
+-- name: is_current
+-- A part of the queries below: the rows of one target, under each station's present WQI profile.
+target = $target AND definition = $definitions[coalesce(list_position($stations, station_id), 1)];
+
+-- name: answers
+-- Another part. A row whose split is `void` cancels the earlier ones of its forecast.
+SELECT * REPLACE (issued_month::TIMESTAMP AS issued_month)
+FROM stored.issued AS answer
+ANTI JOIN (FROM stored.issued WHERE split = 'void' AND {is_current}) AS void
+    ON (answer.station_id, answer.sampled_at, answer.issued_month) = (void.station_id, void.sampled_at, void.issued_month)
+    AND answer.commit <= void.commit
+WHERE {is_current};
+
 -- name: questions_answered
 -- Only the latest answer counts: a withdrawn correction brings an earlier question back.
-SELECT station_id, sampled_at, issued_month::TIMESTAMP AS issued_month, inputs_hash
-FROM stored.issued WHERE target = $target AND definition = $definition
+SELECT station_id, sampled_at, issued_month, inputs_hash FROM ({answers})
 QUALIFY commit = max(commit) OVER (PARTITION BY station_id, sampled_at, issued_month);
 
 -- name: live
-SELECT * REPLACE (issued_month::TIMESTAMP AS issued_month)
-FROM stored.issued WHERE target = $target AND definition = $definition AND split = 'live'
-ORDER BY commit, station_id, sampled_at;
+FROM ({answers}) WHERE split = 'live' ORDER BY commit, station_id, sampled_at;
 
 -- name: issued
-SELECT * EXCLUDE (definition, typical_error) REPLACE (issued_month::TIMESTAMP AS issued_month)
-FROM stored.issued WHERE target = $target AND definition = $definition
-ORDER BY commit;
+SELECT * EXCLUDE (definition, typical_error) FROM ({answers}) ORDER BY commit;
 
 -- name: backfill
 -- A month that is replayed again takes the place of its earlier replay.
-FROM stored.backfill WHERE target = $target AND definition = $definition
-QUALIFY commit = max(commit) OVER (PARTITION BY replayed_month);
+FROM stored.backfill WHERE {is_current} QUALIFY commit = max(commit) OVER (PARTITION BY replayed_month);

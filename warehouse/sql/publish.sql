@@ -12,10 +12,13 @@ SELECT
             THEN 'unusual'
         ELSE flag
     END AS flag,
-    source_file, nullif(source_sheet, '') AS source_sheet, source_row
+    source_file, nullif(source_sheet, '') AS source_sheet, source_row,
+    coalesce(first_arrival, arrival) AS first_arrival
 FROM standing
 JOIN given_units USING (parameter)
 JOIN deliveries USING (arrival)
+LEFT JOIN (SELECT station_id, sampled_at, parameter, first_arrival FROM contested WHERE stands)
+    USING (station_id, sampled_at, parameter)
 LEFT JOIN given_usual_ranges USING (station_id, parameter)
 LEFT JOIN (SELECT station_id, sampled_at, true AS is_doubtful FROM out.sample_checks WHERE check_name = 'ec_vs_model')
     USING (station_id, sampled_at);
@@ -52,12 +55,16 @@ ORDER BY arrival, station_id, sampled_at, parameter;
 FROM stored.trainings ORDER BY training_id, target;
 
 -- name: models
-SELECT *, promotion = max(promotion) OVER (PARTITION BY target) AS is_champion
-FROM stored.models ORDER BY target, promotion;
+-- A model of an earlier WQI profile is not served.
+SELECT *, promotion = max(promotion) OVER (PARTITION BY target) AND definition = present AS is_champion
+FROM stored.models
+JOIN (SELECT target, arg_max(definition, commit) AS present FROM stored.trainings GROUP BY ALL) USING (target)
+ORDER BY target, promotion;
 
 -- name: leaderboard
 SELECT *, (target, model) IN (SELECT (target, model) FROM out.models WHERE is_champion) AS is_champion
-FROM stored.leaderboard QUALIFY training_id = max(training_id) OVER (PARTITION BY target)
+FROM stored.leaderboard SEMI JOIN (FROM out.models WHERE is_champion) USING (target)
+QUALIFY training_id = max(training_id) OVER (PARTITION BY target)
 ORDER BY target, rank, model;
 
 -- name: metrics

@@ -17,6 +17,7 @@ repeated AS (
 )
 SELECT
     station_id, sampled_at, parameter, value, censoring, arrival,
+    min(arrival) OVER (PARTITION BY station_id, sampled_at, parameter, value, censoring) AS first_arrival,
     -- A later value takes over unless an earlier one is of a preferred kind.
     preference = min(preference) OVER (same_value ORDER BY arrival) AS took_over,
     row_number() OVER (same_value ORDER BY preference, arrival DESC) = 1 AS stands
@@ -29,14 +30,32 @@ FROM stored.measurements
 ANTI JOIN (FROM contested WHERE NOT stands) USING (station_id, sampled_at, parameter, arrival);
 
 -- name: held
+-- A row whose station or date was at fault is known again by the other of the two, and by all its values.
 CREATE OR REPLACE TABLE held AS
-SELECT held.*, coalesce(later.arrival > held.arrival, false) AS is_resolved
-FROM stored.quarantine AS held
-LEFT JOIN (
+WITH keyed AS (
     SELECT station_id, sampled_at, parameter, max(arrival) AS arrival
     FROM stored.measurements SEMI JOIN stored.quarantine USING (station_id, sampled_at, parameter)
     GROUP BY ALL
-) AS later USING (station_id, sampled_at, parameter);
+),
+unplaced AS (
+    SELECT *, count(*) OVER (PARTITION BY arrival, source_sheet, source_row) AS in_row
+    FROM stored.quarantine WHERE rule IN ('no_station', 'unreadable_date', 'impossible_date') AND value IS NOT NULL
+),
+given_again AS (
+    SELECT unplaced.*, later.arrival AS later, later.sampled_at::VARCHAR AS mended
+    FROM unplaced JOIN stored.measurements AS later USING (station_id, parameter, value)
+    UNION ALL BY NAME
+    SELECT unplaced.*, later.arrival AS later, later.station_id AS mended
+    FROM unplaced JOIN stored.measurements AS later USING (sampled_at, parameter, value)
+),
+placed AS (
+    SELECT DISTINCT arrival, source_sheet, source_row, true AS is_placed FROM given_again WHERE later > arrival
+    GROUP BY arrival, source_sheet, source_row, mended HAVING count(DISTINCT source_column) = any_value(in_row)
+)
+SELECT held.*, coalesce(keyed.arrival > held.arrival OR is_placed, false) AS is_resolved
+FROM stored.quarantine AS held
+LEFT JOIN placed USING (arrival, source_sheet, source_row)
+LEFT JOIN keyed USING (station_id, sampled_at, parameter);
 
 -- name: stations
 -- Each fact is the latest given. A station belongs to the source that first gave it results.
