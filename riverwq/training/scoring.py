@@ -50,6 +50,7 @@ def _is_far_outside(scored: pd.DataFrame) -> pd.Series:
 def live_metrics(scored: pd.DataFrame) -> pd.DataFrame:
     """For each training, the errors of what its champion issued before the observation was used."""
     live = scored[(scored["split"] == "live") & scored["observed"].notna()]
+    live = live.sort_values([*KEYS, "issued_month"])  # sums then come out the same to the last digit
     rows = [
         {
             "training_id": training_id,
