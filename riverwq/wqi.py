@@ -9,7 +9,7 @@ from riverwq.samples import is_measured, outcomes
 from schemas.profiles import WQI_BOUNDS, WQI_CLASSES, Profile, Standard
 from schemas.settings import WqiSettings
 
-LEAST_KNOWN_SHARE = 0.5  # of the weight; with less, an estimate's interval does not hold
+LEAST_KNOWN_SHARE = 0.5  # of the weight, for an estimate at a station with no complete sample yet
 
 
 def rating(values: pd.Series, code: str, standard: Standard) -> pd.Series:
@@ -41,7 +41,9 @@ def wants_estimate(samples: pd.DataFrame, profile: Profile) -> np.ndarray:
     """Samples that lack some results which their source does measure. A held value may mean a shifted row."""
     present = samples[list(profile)].notna()
     measured = present.groupby(samples["source"]).agg(is_measured).all(axis=1)
-    is_partial = ~present.all(axis=1) & (present.to_numpy() @ shares(profile).to_numpy() > LEAST_KNOWN_SHARE - 1e-9)
+    is_complete, known = present.all(axis=1), present.to_numpy() @ shares(profile).to_numpy()
+    has_past = is_complete.groupby(samples["station_id"], sort=False).cummax()
+    is_partial = ~is_complete & (known > np.where(has_past, 0, LEAST_KNOWN_SHARE - 1e-9))
     return (is_partial & ~samples["is_held"] & samples["source"].isin(measured.index[measured])).to_numpy()
 
 

@@ -46,7 +46,7 @@ def _answers(run: Run, target: Target) -> pd.DataFrame:
     answers = Champion.from_bytes(model_bytes(run.history, champion)).answer(questions)
     if len(answers):
         say(f"Predicted {len(answers):,} for {target.name}")
-    for source, count in questions["source"].drop(answers.index).value_counts().items():
+    for source, count in questions.drop(answers.index).dropna(subset="y")["source"].value_counts().items():
         say(f"{counted(count, 'sample')} of {source} got no {target.name}: no model is trained on those inputs alone")
     return target.stamped(
         answers.assign(training_id=champion["training_id"], model=champion["model"]), run.settings.wqi

@@ -81,6 +81,10 @@ LONG = "Parameter,Result,Unit"
         (table("Flow", ",,MGD", "@,45"), ""),
         (",,Cations (meq/L),,\n" + table("Ca,Mg,pH", "@,2,1,7"), "ca=40.08 mg=12.15 ph=7"),
         ("Site,Mill,Date,18/03/2024,Temp,12\n" + table("Cl", "@,7"), "cl=7"),
+        ("Results in mg/L except metals (µg/L)\n" + table("Cl,Pb", "@,300,4"), "cl=300"),
+        (table("Cl (mg/L),SO4,Na", ",,IC,EPA 300.0,Sodium", "@,30,40,5"), "cl=30 na=5 so4=40"),
+        (table("Cl,SO4", "A,,n/s,n/s", "@,30,40"), "cl=30 so4=40"),
+        (table("Cl,SO4", "@,30,40", "Checked by:,Date:,JS,", "Units,,mg/L,mg/L"), "cl=30 so4=40"),
         # Columns of units.
         (table("Ca,pH,Na,Units", "@,2,7,1,meq/L"), "ca=40.08 na=22.99 ph=7"),
         (table("Parameter,Result,Mértékegység", "@,Nitrate,1,mg N/L"), "no3=4.427"),
@@ -92,7 +96,11 @@ LONG = "Parameter,Result,Unit"
         (table(f"{LONG},Detect_Flag", "@,Cl,1,mg/L,N", "@,SO4,2,mg/L,Y"), "cl=<1 so4=2"),
         (table("Parameter,Result,Result Value", "@,Cl,<0.5,0.5"), "cl=<0.5"),
         (table("Cl,SO4", "@,ND (0.05),ND<2"), "cl=<0.05 so4=<2"),
+        (table("Cl,Remark,SO4,Remark", "@,30,2 m deep,31,Left"), "cl=30 so4=31"),
         # What a row is of.
+        (table("Parameter code,Test name,Result", "@,W1337,Chloride,30"), "cl=30"),
+        (table("Test,Parameter,Result", "@,pH,,7"), "ph=7"),
+        (table("LA,CE,CE (mS/m)", "@,0.3,0.4,45"), "ec=450"),
         (table(f"Test,{LONG}", "@,Alkalinity,Carbonate,5,mg/L", "@,Anions,Chloride,4,mg/L"), "cl=4"),
         (table(f"{LONG},Fraction", "@,Ca,1,mg/L,Suspended", "@,Ca,50,mg/L,T", "@,Ca,40,mg/L,D"), "ca=40"),
         (table("Parameter,Result,Fraction", "@,Calcium (mg/L),50,Total", "@,Calcium (mg/L),40,Dissolved"), "ca=40"),

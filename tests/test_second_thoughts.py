@@ -40,8 +40,8 @@ def test_a_workspace_with_no_samples_runs_and_replays(tmp_path, server):
 
 def test_estimates_and_forecasts_go_with_the_file_that_they_came_from(trained):
     state = "SELECT max(issued_month), (SELECT count(*) FROM wqi WHERE is_estimate) FROM forecasts"
-    deliver(trained, "field.csv", JANUARY[["station", "date", "water_temp", "o2"]])
-    deliver(trained, "lab.csv", JANUARY.drop(columns=["water_temp", "o2", "bod5"]))
+    deliver(trained, "field.csv", JANUARY[["station", "date", "water_temp"]])
+    deliver(trained, "lab.csv", JANUARY.drop(columns=["water_temp", "bod5"]))
     deliver(trained, "misdated.csv", JANUARY.assign(date="2024-02-10", nh4=20))
     run(trained, "2024-02")
     assert rows(trained, state) == [(date(2024, 2, 1), 4)]
@@ -125,3 +125,18 @@ def test_the_labs_answer_to_the_held_values_is_read_in_its_own_units(workspace):
     april = rows(workspace, "SELECT ec, round(no3, 2), round(nh4, 3) FROM samples ORDER BY sampled_at")[0]
     assert april == (610, 6.64, 0.167)
     assert rows(workspace, "SELECT count(*), bool_and(is_resolved) FROM quarantine") == [(6, True)]
+
+
+def test_a_station_worsens_once_however_often_its_values_are_sent(workspace):
+    history = f"station,date,{NINE}\nA,2023-11-05,{CLEAN}\nA,2023-12-05,{FOUL}\nNew,2023-12-05,{CLEAN}\n"
+    for month, added, count in (("2024-01", "", 1), ("2024-02", f"New,2024-01-05,{CLEAN}", 0)):
+        deliver(workspace, f"{month}.csv", history + added)
+        assert run(workspace, month).is_completed()
+        assert f"<b>{count}</b>Worsening stations" in workspace.report.read_text()
+
+
+def test_next_months_equal_value_releases_no_undated_one(workspace):
+    deliver(workspace, "december.csv", "station,date,parameter,value\nC,2023-12-05,cl,30\nC,,nh4,<0.05\n")
+    deliver(workspace, "january.csv", "station,date,parameter,value\nC,2024-01-05,nh4,<0.05\n")
+    run(workspace)
+    assert one(workspace, "SELECT is_resolved FROM quarantine") is False

@@ -144,7 +144,7 @@ def test_the_holdouts_gaps_shape_no_earlier_case():
     pd.testing.assert_frame_equal(earlier_cases("tss"), earlier_cases("cl"))
 
 
-def test_a_wqi_is_estimated_only_from_half_its_weight():
+def test_a_stations_first_wqi_is_estimated_only_from_half_its_weight():
     samples = river()
     samples.loc[0, ["tss", "o2", "nh4"]] = samples.loc[1, ["tss", "o2", "nh4", "cl"]] = np.nan
     assert list(questions_of(TARGETS["wqi_partial"], samples_of(samples), SETTINGS.wqi)["station_id"]) == ["SYN-01"]

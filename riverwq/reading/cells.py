@@ -49,6 +49,9 @@ class Cells:
         used = np.bincount(codes, minlength=len(self.distinct)) > 0
         return Cells((np.cumsum(used, dtype=np.int32) - 1)[codes], self.distinct.filter(used))
 
+    def blanked(self, rows: np.ndarray) -> "Cells":
+        return Cells(np.where(rows, len(self.distinct), self.codes), pa.array([*self.texts, ""]))
+
     def to_series(self) -> pd.Series:
         return self.distinct.take(self.codes).to_pandas()
 

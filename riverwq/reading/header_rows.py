@@ -7,10 +7,12 @@ from itertools import takewhile
 from riverwq.reading.conversions import conversion
 from riverwq.reading.dates import parse_date
 from riverwq.reading.layout import Layout
-from riverwq.reading.names import is_unit, understand_unit
+from riverwq.reading.names import is_unit, understand, understand_unit
 from riverwq.reading.numbers import is_missing, starts_with_number
 from riverwq.reading.roles import known_role
-from riverwq.reading.words import BRACKETS
+from riverwq.reading.words import BRACKETS, VOCABULARY, key, tokens
+
+_HEADING_WORDS = set(VOCABULARY["heading_words"])
 
 
 def with_header_rows(layout: Layout, head: list[list[str]]) -> Layout:
@@ -28,8 +30,8 @@ def with_header_rows(layout: Layout, head: list[list[str]]) -> Layout:
 
 def _read_below(layout: Layout, rows: list[list[str]]) -> None:
     kinds = [_kind(layout, row) for row in rows]
-    if "units" not in kinds and "unlabelled" in kinds[:1]:
-        kinds[0] = "units"  # that nobody knows, so their values are held
+    if "units" not in kinds and kinds[:1] == ["words"] and (odd := _odd_units(layout, rows[0])):
+        rows[0], kinds[0] = odd, "units"
     # Numbers above the last such row are guidelines or methods. Those below it are results that lack a date.
     end = max((place for place, kind in enumerate(kinds, 1) if kind in ("units", "limits", "formats")), default=0)
     for number, (row, kind) in enumerate(zip(rows[:end], kinds, strict=False), layout.first_row + 1):
@@ -55,9 +57,20 @@ def _kind(layout: Layout, row: list[str]) -> str:
         return "limits"
     if any(map(starts_with_number, under)):
         return "numbers"
-    if "unit" in roles or any(meaning.unit or meaning.basis for meaning in map(understand_unit, under)):
-        return "units"
-    return "unlabelled" if under and (not any(labels) or any("/" in cell for cell in under)) else "words"
+    stated = [meaning.unit or (meaning.basis and not any(labels)) for meaning in map(understand_unit, under)]
+    return "units" if "unit" in roles or any(stated) else "words"
+
+
+def _odd_units(layout: Layout, row: list[str]) -> list[str]:
+    """Single words where units would stand, such as MGD or Air. Their values are held, and not taken as mg/L."""
+    odd, is_labelled = [""] * len(row), any(row[: layout.results[0].position])
+    for results in layout.results:
+        cell = row[results.position]
+        is_word = re.fullmatch(r"[^\s\d]+", cell) and not understand(cell) and not is_missing(cell, layout.source)
+        is_open = not (results.meaning and results.meaning.unit) or key(cell) in VOCABULARY["other_things"]
+        if is_word and is_open and not is_labelled:
+            odd[results.position] = cell
+    return odd if any(odd) else []
 
 
 def _is_formats(row: list[str]) -> bool:
@@ -68,6 +81,10 @@ def _read_above(layout: Layout, row: list[str]) -> None:
     """A heading such as `Cations (meq/L)` reaches to the next, and is for the columns under it that give no unit."""
     for results in layout.results:
         heading, meaning = next(filter(None, row[results.position :: -1]), ""), results.meaning
-        unit = next(filter(is_unit, (*BRACKETS.findall(heading), heading, *heading.split())), "")
-        if unit and meaning and not (meaning.unit or results.unit or conversion(meaning, unit).fault):
+        unit = next(filter(is_unit, (*BRACKETS.findall(heading), *heading.split())), "")
+        if not (unit and meaning) or meaning.unit or results.unit or conversion(meaning, unit).fault:
+            continue
+        if set(tokens(heading.replace(unit, ""))) <= _HEADING_WORDS:
             results.unit = unit
+        elif conversion(meaning, unit).scale != conversion(meaning).scale:
+            layout.notes.append(f"the unit in {heading[:80]!r} is not applied; a source's `columns` can state it")

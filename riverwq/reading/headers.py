@@ -11,13 +11,12 @@ from riverwq.reading.names import Meaning, is_unit, understand
 from riverwq.reading.numbers import looks_like_date
 from riverwq.reading.roles import COMPANIONS, IGNORE, ROLES, companion_of, known_role
 from riverwq.reading.sheets import Sheet, refuse_too_wide
-from riverwq.reading.words import BRACKETS, VOCABULARY, key
+from riverwq.reading.words import BRACKETS, key
 from schemas.errors import FileRejectedError
 from schemas.limits import MAX_HEADER_ROW
 from schemas.sources import Source, presets
 
 _SHARED_ROLES = ("parameter", "censoring", "sample_type", IGNORE)  # every other role has one column
-_TEST_GROUPS = set(map(key, VOCABULARY["test_groups"]))
 _SIGNS = {"<", ">", "<=", ">=", "≤", "≥"}
 
 
@@ -62,7 +61,7 @@ def _layout(header: list[str], sheet: Sheet, first_row: int, source: Source) -> 
     declared = {position: spec for name, spec in source.columns.items() for position in layout.positions_of(name)}
     rows = sheet.head[first_row:]
     _assign_roles(layout, declared, rows)
-    _settle_long_roles(layout, declared, rows)
+    _find_units(layout, rows)
     _assign_results(layout, declared, rows)
     _stand_in(layout, rows)
     return layout
@@ -84,16 +83,13 @@ def _assign_roles(layout: Layout, declared: dict[int, str], rows: list[list[str]
         layout.roles[name] = [position for _, position in sorted(columns)][: None if is_shared else 1]
 
 
-def _settle_long_roles(layout: Layout, declared: dict[int, str], rows: list[list[str]]) -> None:
+def _find_units(layout: Layout, rows: list[list[str]]) -> None:
+    """A long table's units are known by sight too: to miss their column would be to assume mg/L."""
     roles = layout.roles
-    if not ("value" in roles and "parameter" in roles):
+    if "unit" in roles or not ("value" in roles and "parameter" in roles):
         return
-    # The test Alkalinity has the analyte Carbonate.
-    analytes = [at for at in roles["parameter"] if at in declared or key(layout.header[at]) not in _TEST_GROUPS]
-    roles["parameter"] = analytes or roles["parameter"]
-    # Units are known by sight too: to miss their column would be to assume mg/L.
     taken = {position for positions in roles.values() for position in positions}
-    for position in () if "unit" in roles else sorted(set(range(len(layout.header))) - taken, reverse=True):
+    for position in sorted(set(range(len(layout.header))) - taken, reverse=True):
         cells = [cell for cell in _first_cells(rows, position) if cell]
         if 3 * sum(map(is_unit, cells)) > len(cells):
             roles["unit"] = [position]

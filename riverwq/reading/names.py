@@ -57,7 +57,7 @@ class Meaning:
 @lru_cache(maxsize=1 << 14)
 def understand(label: str) -> Meaning | None:
     """The parameter that a label names, or None for one that is not used."""
-    if len(label) > 200 or re.match(r"Ce\b", label):  # cerium, where CE is conductivity
+    if len(label) > 200 or re.match(r"(?i)ce\b(?!.*(s/|mho))", label):  # cerium, unless its unit makes it EC
         return None
     text = fold(label)
     if (code := _USGS_CODE.search(text)) and code[1] in VOCABULARY["usgs"] and not text.startswith("r"):
@@ -103,7 +103,9 @@ def _read(text: str) -> Meaning | None:
     parts = _segment(tokens(VOCABULARY["abbreviations"].get(key(text), spelled_out)))
     if parts and "bod5" in parts["name"]:
         parts["name"].discard("o2")  # what it is weighed as
-    if parts is None or len(parts["name"]) > 1 or tokens(text)[:1] == ["as"]:  # "As t" is total arsenic
+    if (
+        parts is None or len(parts["name"]) > 1 or len(parts["basis"]) > 1 or tokens(text)[:1] == ["as"]
+    ):  # "As t" is total arsenic
         return None
     name = next(iter(parts["name"]), None)
     element = next(iter(parts["basis"]), None)

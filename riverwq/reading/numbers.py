@@ -18,6 +18,7 @@ _DRESSED = re.compile(rf"(?P<sign>[<>]=?|[≤≥=]|[eE](?=\s*\d))?\s*(?P<digits>
 _LOOKS_LIKE_DATE = re.compile(r"\d{4}-\d\d-\d\d.*|\d\d?([./-])\d\d?\1\d\d(\d\d)?")
 _REMARKS = {fold(word).replace(" ", ""): remark for remark, words in VOCABULARY["remarks"].items() for word in words}
 _ASKS, _ANSWERS = by_key(VOCABULARY["non_detect_if"]), by_key(VOCABULARY["answers"])
+_CODES = re.compile(r"(?:[A-Z<>]{1,2}[,;/ ]+)+[A-Z<>]{1,2}")
 _LIMIT_AFTER_WORD = re.compile(r"([^\d(<]+?)\s*\(?\s*<?\s*(\d[\d.,]*)\s*\)?")
 _MISSING = {fold(word) for word in VOCABULARY["missing"]}
 
@@ -39,7 +40,8 @@ def qualifier_of(text: str, header: str, source: Source) -> str | None:
     """The remark in a column of qualifiers, which may hold several, or answer its header. None if it is unknown."""
     if key(header) in _ASKS and (answer := _ANSWERS.get(key(text))):
         return "<" if answer == _ASKS[key(header)] else ""
-    remarks = [remark_of(part, source) for part in (text, *(re.split(r"[,;/ ]+", text) if len(text) < 9 else ()))]
+    codes = re.findall(r"[A-Z]+|[<>]", text) if _CODES.fullmatch(text) else []
+    remarks = [remark_of(part, source) for part in (text, *codes)]
     return min(filter(None, remarks), default="" if text == "=" or is_missing(text, source) else None)
 
 

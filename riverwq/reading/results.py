@@ -17,6 +17,7 @@ from riverwq.reading.rows import Rows, plain_numbers, written_times
 from riverwq.reading.words import BRACKETS, VOCABULARY, by_key, key
 from schemas.parameters import CODES
 
+_TEST_GROUPS = set(map(key, VOCABULARY["test_groups"]))
 _FRACTIONS = by_key(VOCABULARY["fractions"])
 
 
@@ -47,7 +48,7 @@ def label_column(results: Results, rows: Rows, layout: Layout) -> Column:
     kept = np.arange(count, dtype=np.int32)
     unused: dict[str, int] = {}
     blank = Cells.repeating("", count)
-    names = [rows.cells(layout.roles.get("code")) or blank, *(columns[at] for at in layout.roles.get("parameter", []))]
+    names = [rows.cells(layout.roles.get("code")) or blank, *_name_columns(rows, layout)]
     unit, *beside = (rows.cells(results.companions.get(role)) or blank for role in ("unit", "basis", "fraction"))
     beside.insert(0, _limit_units(results, rows, layout) or blank)
     declared = {key(name): spec for name, spec in layout.source.parameters.items()}
@@ -55,7 +56,7 @@ def label_column(results: Results, rows: Rows, layout: Layout) -> Column:
         codes, named = combinations([unit, *names])
         used = np.array([_meaning(texts[0], texts[1], texts[2:], declared)[0] is not None for texts in named])
         for texts, number in zip(named, np.bincount(codes) * ~used, strict=True):
-            if number and (name := texts[-1] or texts[1]):
+            if number and (name := next(filter(None, texts[:0:-1]), "")):
                 unused[name] = unused.get(name, 0) + int(number)
         kept = kept[used[codes] | rows.misshapen]
     else:
@@ -66,6 +67,14 @@ def label_column(results: Results, rows: Rows, layout: Layout) -> Column:
     codes, distinct = combinations(parts)
     labels = [_label(texts, results, layout, declared) for texts in distinct]
     return Column(results, kept, labels, codes, numbers, unused)
+
+
+def _name_columns(rows: Rows, layout: Layout) -> list[Cells]:
+    """A test names the parameter only in rows with no analyte: that of Alkalinity may be Carbonate."""
+    columns = {key(layout.header[at]) or str(at): rows.body.columns[at] for at in layout.roles.get("parameter", [])}
+    analytes = [cells for name, cells in columns.items() if name not in _TEST_GROUPS and "code" not in name]
+    has_analyte = np.any([cells.map(lambda text: bool(text.strip("0123456789"))) for cells in analytes], axis=0)
+    return [cells.blanked(has_analyte) if name in _TEST_GROUPS else cells for name, cells in columns.items()]
 
 
 def _limit_units(results: Results, rows: Rows, layout: Layout) -> Cells | None:

@@ -10,8 +10,9 @@ import pandas as pd
 import pyarrow as pa
 
 from riverwq.reading.cells import Cells, combinations
+from riverwq.reading.conversions import conversion
 from riverwq.reading.dates import read_times
-from riverwq.reading.layout import Layout
+from riverwq.reading.layout import Layout, Results
 from riverwq.reading.names import is_unit
 from riverwq.reading.numbers import is_missing, read_numbers, starts_with_number
 from riverwq.reading.roles import IGNORE, date_order_in, known_role
@@ -137,22 +138,29 @@ def sample_times(rows: Rows, layout: Layout) -> np.ndarray:
         written = f"{dates.text(row)} {times.text(row) if times else ''}".strip()
         number = int(rows.body.row_numbers[row])
         raise FileRejectedError(f"none of its dates can be read: row {number} has {written!r}")
-    _refuse_second_table(rows, layout, dates, np.flatnonzero(np.isnat(sampled_at)))
+    _refuse_second_table(rows, layout, dates, np.isnat(sampled_at))
     return sampled_at
 
 
-def _refuse_second_table(rows: Rows, layout: Layout, dates: Cells, undated: np.ndarray) -> None:
+def _refuse_second_table(rows: Rows, layout: Layout, dates: Cells, is_undated: np.ndarray) -> None:
     """Files joined end to end repeat their header. That is harmless unless the columns or their units change."""
-    is_header = dates.take(undated).map(lambda text: bool(known_role(text.split("-")[0])))
+    undated, numbers = np.flatnonzero(is_undated), rows.body.row_numbers
+    is_header = dates.take(undated).map(lambda text: (known_role(text.split("-")[0]) or "?")[0] in ("date", "year"))
+    is_header &= numbers[undated] < numbers[~is_undated].max()  # and no footer
     for results in layout.results:
-        cells = rows.body.columns[results.position].take(undated)
-        header = key(layout.header[results.position])
-        is_renamed = np.array([key(text) != header for text in cells.texts], bool)
-        known = header + key(results.unit)
-        is_other_unit = np.array([is_unit(text) and key(text) not in known for text in cells.texts], bool)
+        cells, header = rows.body.columns[results.position].take(undated), key(layout.header[results.position])
+        is_renamed = np.array([key(text) not in ("", header) for text in cells.texts], bool)
+        is_other_unit = np.array([_is_other_unit(results, text) for text in cells.texts], bool)
         for row in undated[(is_header & is_renamed[cells.codes]) | is_other_unit[cells.codes]][:1]:
-            number = rows.body.row_numbers[row]
-            raise FileRejectedError(f"row {number} starts a second table with other columns or units; deliver it apart")
+            raise FileRejectedError(
+                f"row {numbers[row]} starts a second table with other columns or units; deliver it apart"
+            )
+
+
+def _is_other_unit(results: Results, text: str) -> bool:
+    if not (results.meaning and is_unit(text)):
+        return False
+    return conversion(results.meaning, text, results.unit).scale != conversion(results.meaning, results.unit).scale
 
 
 def plain_numbers(rows: Rows, layout: Layout, role: str) -> np.ndarray:

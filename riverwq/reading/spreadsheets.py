@@ -83,7 +83,8 @@ def _cells(sheet: CalamineSheet, shows_merges: bool) -> list[list[Any]]:
         if top < len(rows) and left < len(rows[top]):
             cell = rows[top][left]
             is_heading = isinstance(cell, str) and not starts_with_number(cell) and right - left + 1 < len(rows[top])
-            end = min(right + 1, len(rows[top])) if is_heading else left + 1
+            has_columns = any(row[left + 1 : left + 2] not in ([], [""]) for row in rows[bottom + 1 : bottom + 200])
+            end = min(right + 1, len(rows[top])) if is_heading and has_columns else left + 1
             for row in rows[top : bottom + 1]:
                 row[left:end] = [cell] * (end - left)
     return rows

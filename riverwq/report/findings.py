@@ -34,6 +34,10 @@ def _with_unit(row: Any, text: str) -> str:
     return text if row.parameter == "ph" else f"{text} {PARAMETERS[row.parameter].unit}"
 
 
+def _classed(name: str, wqi: float, is_estimate: bool) -> str:
+    return f"{name} ({wqi:.0f}{', estimated' if is_estimate else ''})"
+
+
 _SAMPLE: dict[str, Callable[[Any], Any]] = {
     "Station": lambda row: row.station_id,
     "Sampled": lambda row: day(row.sampled_at),
@@ -68,8 +72,8 @@ def attention(digest: Digest) -> dict[str, Listing]:
             "Worsening stations",
             worsening(digest),
             _SAMPLE | {
-                "Was": lambda row: f"{row.previous_class} ({row.previous_wqi:.0f}{', estimated' * row.was_estimate})",
-                "Now": lambda row: f"{row.wqi_class} ({row.wqi:.0f}{', estimated' if row.is_estimate else ''})",
+                "Was": lambda row: _classed(row.previous_class, row.previous_wqi, row.was_estimate),
+                "Now": lambda row: _classed(row.wqi_class, row.wqi, row.is_estimate),
                 "Breaches": lambda row: row.breaches,
                 "Worst": lambda row: row.worst_parameter,
             },

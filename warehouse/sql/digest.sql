@@ -38,7 +38,7 @@ delivered AS (SELECT arrival, max(sampled_at) AS newest FROM samples GROUP BY AL
 SELECT
     wqi.*, name, river, river_km,
     is_fresh IS NOT NULL AND sampled_at > newest - INTERVAL 1 YEAR AS is_new, coalesce(is_fresh, false) AS is_fresh,
-    lag(is_estimate) OVER station AS was_estimate,
+    coalesce(lag(is_estimate) OVER station, false) AS was_estimate,
     lag(wqi) OVER station AS previous_wqi, lag(wqi_class) OVER station AS previous_class,
     coalesce(wqi > previous_wqi AND wqi_class <> previous_class, false) AS has_worsened
 FROM wqi

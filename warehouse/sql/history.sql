@@ -17,7 +17,7 @@ WITH wide AS (
         station_id, sampled_at, {columns},
         bit_or(CASE censoring WHEN '<' THEN 1 << place ELSE 0 END) AS below,
         bit_or(CASE censoring WHEN '>' THEN 1 << place ELSE 0 END) AS above,
-        max(arrival) AS arrival
+        max(first_arrival) AS arrival
     FROM (
         SELECT
             *, list_position({codes}, parameter) - 1 AS place,

@@ -12,13 +12,10 @@ SELECT
             THEN 'unusual'
         ELSE flag
     END AS flag,
-    source_file, nullif(source_sheet, '') AS source_sheet, source_row,
-    coalesce(first_arrival, arrival) AS first_arrival
+    source_file, nullif(source_sheet, '') AS source_sheet, source_row, first_arrival
 FROM standing
 JOIN given_units USING (parameter)
 JOIN deliveries USING (arrival)
-LEFT JOIN (SELECT station_id, sampled_at, parameter, first_arrival FROM contested WHERE stands)
-    USING (station_id, sampled_at, parameter)
 LEFT JOIN given_usual_ranges USING (station_id, parameter)
 LEFT JOIN (SELECT station_id, sampled_at, true AS is_doubtful FROM out.sample_checks WHERE check_name = 'ec_vs_model')
     USING (station_id, sampled_at);

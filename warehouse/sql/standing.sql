@@ -26,11 +26,13 @@ WINDOW same_value AS (PARTITION BY station_id, sampled_at, parameter);
 
 -- name: standing
 CREATE OR REPLACE VIEW standing AS
-FROM stored.measurements
-ANTI JOIN (FROM contested WHERE NOT stands) USING (station_id, sampled_at, parameter, arrival);
+SELECT measurements.*, coalesce(first_arrival, arrival) AS first_arrival
+FROM stored.measurements LEFT JOIN contested USING (station_id, sampled_at, parameter, arrival)
+WHERE stands IS NOT false;
 
 -- name: held
--- A row whose station or date was at fault is known again by the other of the two, and by all its values.
+-- A row whose station or date was at fault is known again by the other of the two, and by its values: by three,
+-- since detection limits repeat every month, or by one in the lab's answer to held_values.csv.
 CREATE OR REPLACE TABLE held AS
 WITH keyed AS (
     SELECT station_id, sampled_at, parameter, max(arrival) AS arrival
@@ -38,8 +40,7 @@ WITH keyed AS (
     GROUP BY ALL
 ),
 unplaced AS (
-    SELECT *, count(*) OVER (PARTITION BY arrival, source_sheet, source_row) AS in_row
-    FROM stored.quarantine WHERE rule IN ('no_station', 'unreadable_date', 'impossible_date') AND value IS NOT NULL
+    FROM stored.quarantine WHERE rule IN ('no_station', 'unreadable_date', 'impossible_date')
 ),
 given_again AS (
     SELECT unplaced.*, later.arrival AS later, later.sampled_at::VARCHAR AS mended
@@ -50,7 +51,8 @@ given_again AS (
 ),
 placed AS (
     SELECT DISTINCT arrival, source_sheet, source_row, true AS is_placed FROM given_again WHERE later > arrival
-    GROUP BY arrival, source_sheet, source_row, mended HAVING count(DISTINCT source_column) = any_value(in_row)
+    GROUP BY arrival, source_sheet, source_row, mended, later
+    HAVING count(DISTINCT source_column) >= 3 OR later IN (SELECT arrival FROM deliveries WHERE source = 'held_values')
 )
 SELECT held.*, coalesce(keyed.arrival > held.arrival OR is_placed, false) AS is_resolved
 FROM stored.quarantine AS held
