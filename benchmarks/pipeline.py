@@ -1,4 +1,4 @@
-"""Whole commands against an empty Prefect flow: python -m benchmarks.pipeline [demo] [real] [scale]."""
+"""Whole commands against an empty Prefect flow: python -m benchmarks.pipeline [demo] [real] [commands] [scale]."""
 
 import os
 import shutil
@@ -68,6 +68,22 @@ def real(folder: Path, empty: float) -> None:
     compare("first run on three real files, five targets", first, empty, 10)
 
 
+def commands(folder: Path, _: float) -> None:
+    """Every other command, on ten years of a small network and of a large one."""
+    for stations in (3, 100):
+        samples, workspace = synthetic_samples(stations, 120, LAST_MONTH, seed=11), Workspace(folder / f"{stations}")
+        workspace.create()
+        deliver(workspace, "past.csv", samples)
+        file, out = workspace.inbox / "past.csv", ("--out", workspace.root / "study")
+        for command in (
+            ("check", file), ("run",), ("status",), ("sql", "FROM wqi"), ("promote", "ec", "M5P"),
+            ("backfill", "--from", "2024-10", "--to", "2024-12"), ("study", "ec", file, *out),
+            ("study", "wqi", file, *out), ("withdraw", file),
+        ):  # fmt: skip
+            spent, name = cost(RIVERWQ, "-w", workspace.root, *command), command[: 2 if "study" in command else 1]
+            report(f"{len(samples):,} samples: {' '.join(name)}, s", spent.seconds, detail=f"{spent.gibibytes:.2f} GiB")
+
+
 def scale(folder: Path, empty: float) -> None:
     """Forty years of monthly samples with all 19 parameters, in one wide file."""
     loads, trainings = {}, {}
@@ -92,6 +108,6 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as temporary:
         os.environ["PREFECT_HOME"] = f"{temporary}/prefect"
         empty_flow()  # makes Prefect's database
-        for part in (demo, real, scale):
+        for part in (demo, real, commands, scale):
             if part.__name__ in sys.argv or len(sys.argv) == 1:
                 part(Path(temporary), median(empty_flow() for _ in range(3)))

@@ -17,6 +17,7 @@ def write_results(path: Path, count: int) -> None:
     real = pd.read_csv(shared("data/wqp_legacy_conductivity.csv"), dtype=str)
     real = real.assign(ResultMeasureValue=pd.to_numeric(real["ResultMeasureValue"], errors="coerce"))
     real = real[(real["CharacteristicName"] == "Conductivity") & real["ResultMeasureValue"].notna()]
+    real = real[~real["ActivityTypeCode"].str.contains("Blank")]  # we would only set those aside
     rng, place = np.random.default_rng(0), np.arange(count)
     rows = real.iloc[rng.integers(len(real), size=count)]
     rows.assign(
