@@ -10,7 +10,8 @@ from scipy.stats import binomtest
 from benchmarks.measure import HERE, REAL_FILES, output, peer_python, reference_split, report, shared
 from flows.study import read_samples
 from riverwq.models import IonChemistryRegressor, M5PRegressor
-from riverwq.samples import month_number
+from riverwq.samples import KEYS, month_number
+from riverwq.training.backfill import replay
 from riverwq.training.engine import Training, train
 from riverwq.training.forecast_cases import monthly_means
 from riverwq.training.partial_cases import BOD_PENDING
@@ -38,8 +39,12 @@ def estimators() -> None:
         theirs = rmse(pd.read_csv(shared(f"reference/weka_m5p_{name}.csv"))["m5p"].to_numpy(), split.test["y"])
         report(f"{name}: M5P's test RMSE, × Weka's", ours / theirs, most=1.05, detail=f"{ours:.2f}, {theirs:.2f}")
         if most:
-            chemistry = rmse(IonChemistryRegressor().fit(X, y).predict(unseen), split.test["y"])
-            report(f"{name}: the chemistry model's test RMSE", chemistry, most=most)
+            predicted = IonChemistryRegressor().fit(X, y).predict(unseen)
+            squares = (predicted - split.test["y"]) ** 2
+            detail = f"3 of {len(squares)} samples make {squares.nlargest(3).sum() / squares.sum():.0%} of its square"
+            report(
+                f"{name}: the chemistry model's test RMSE", rmse(predicted, split.test["y"]), most=most, detail=detail
+            )
 
 
 def holdout(training: Training) -> pd.DataFrame:
@@ -74,7 +79,14 @@ def southern_bug() -> None:
     pending = partial[partial["situation"] == BOD_PENDING]
     compare("Southern Bug, WQI without BOD5: MAE, × rescaling's", pending, pending["b_rescaled"], 0.55)
     compare("Southern Bug, WQI forecasts: MAE, × the last value's", ahead, ahead["b_last"], 0.88)
-    compare("Southern Bug, WQI forecasts: MAE, × AutoETS's", ahead, auto_ets(samples, ahead), 1)
+    ahead = ahead.assign(auto_ets=auto_ets(samples, ahead))
+    compare("Southern Bug, WQI forecasts: MAE, × AutoETS's", ahead, ahead["auto_ets"], 1)
+
+    # Above, ours is fitted once and AutoETS at every origin. In use, ours is retrained when due.
+    first, last = (month.date() for month in ahead["issued_month"].agg(["min", "max"]))
+    issued = pd.concat(answers for _, answers in replay(TARGETS["wqi_forecast"], samples, SETTINGS, first, last))
+    replayed = ahead.drop(columns="predicted").merge(issued, on=[*KEYS, "issued_month"])
+    compare("    the same, replayed as if live", replayed, replayed["auto_ets"], 1)
 
 
 def coverage() -> None:
