@@ -46,6 +46,15 @@ def test_it_fetches_nothing_fits_the_window_and_shows_names_as_text(report, brow
     assert page.locator("figure svg").count() == 6 and page.locator("td svg").count() == 4
 
 
+def test_in_print_what_needs_attention_unfolds(report, browser):
+    page = browser.new_page()
+    page.goto(report.as_uri())
+    folded = page.locator("details .listing td").first
+    assert not folded.is_visible()
+    page.emulate_media(media="print")
+    assert folded.evaluate("cell => cell.checkVisibility()")
+
+
 def test_a_station_that_stopped_years_ago_is_no_news(workspace):
     foul = CLEAN.replace("0.1,", "9,", 1)
     visits = [("Old", "2015-01-05", CLEAN), ("Old", "2015-02-05", foul), ("New", "2023-11-05", CLEAN)]
