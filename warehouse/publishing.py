@@ -37,7 +37,10 @@ def publish(
         digest = _digest(draft / workspace.database.name, news)
         _swap(draft, workspace.database, workspace.parquet)
     except duckdb.IOException as error:
-        raise StoreError(f"Publishing failed: {error}. The data is stored, and the next run publishes it.") from None
+        cause = str(error).rpartition("Original error: ")[2]
+        raise StoreError(
+            f"Publishing failed: {cause}. The data is stored: free some space or mend the permissions, and run again."
+        ) from None
     finally:
         shutil.rmtree(draft, ignore_errors=True)
     return digest
