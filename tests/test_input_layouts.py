@@ -99,6 +99,7 @@ LONG = "Parameter,Result,Unit"
         (table("Cl,Remark,SO4,Remark", "@,30,2 m deep,31,Left"), "cl=30 so4=31"),
         # What a row is of.
         (table("Parameter code,Test name,Result", "@,W1337,Chloride,30"), "cl=30"),
+        (table("Parameter,Parameter,Result", "@,Cl,,7"), "cl=7"),
         (table("Test,Parameter,Result", "@,pH,,7"), "ph=7"),
         (table("LA,CE,CE (mS/m)", "@,0.3,0.4,45"), "ec=450"),
         (table(f"Test,{LONG}", "@,Alkalinity,Carbonate,5,mg/L", "@,Anions,Chloride,4,mg/L"), "cl=4"),

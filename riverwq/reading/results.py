@@ -71,10 +71,10 @@ def label_column(results: Results, rows: Rows, layout: Layout) -> Column:
 
 def _name_columns(rows: Rows, layout: Layout) -> list[Cells]:
     """A test names the parameter only in rows with no analyte: that of Alkalinity may be Carbonate."""
-    columns = {key(layout.header[at]) or str(at): rows.body.columns[at] for at in layout.roles.get("parameter", [])}
-    analytes = [cells for name, cells in columns.items() if name not in _TEST_GROUPS and "code" not in name]
+    columns = [(key(layout.header[at]), rows.body.columns[at]) for at in layout.roles.get("parameter", [])]
+    analytes = [cells for name, cells in columns if name not in _TEST_GROUPS and "code" not in name]
     has_analyte = np.any([cells.map(lambda text: bool(text.strip("0123456789"))) for cells in analytes], axis=0)
-    return [cells.blanked(has_analyte) if name in _TEST_GROUPS else cells for name, cells in columns.items()]
+    return [cells.blanked(has_analyte) if name in _TEST_GROUPS else cells for name, cells in columns]
 
 
 def _limit_units(results: Results, rows: Rows, layout: Layout) -> Cells | None:
@@ -83,10 +83,8 @@ def _limit_units(results: Results, rows: Rows, layout: Layout) -> Cells | None:
     if "limit_unit" in results.companions or not (limits or results.detection_limit):
         return rows.cells(results.companions.get("limit_unit"))
     cells = rows.cells(limits) or Cells.repeating(results.detection_limit, len(rows.misshapen))
-    numbers, in_header = (
-        read_numbers(cells, layout.source),
-        "".join(BRACKETS.findall(layout.header[limits[0]] if limits else "")),
-    )
+    in_header = "".join(BRACKETS.findall(layout.header[limits[0]])) if limits else ""
+    numbers = read_numbers(cells, layout.source)
     suffixes = numbers.by_row(numbers.suffixes)
     units = [next((text for text in (own, in_header) if understand_unit(text).unit), "") for own in suffixes.texts]
     return Cells(suffixes.codes, pa.array(units, "string"))
