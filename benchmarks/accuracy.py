@@ -9,6 +9,7 @@ from scipy.stats import binomtest
 
 from benchmarks.measure import HERE, REAL_FILES, output, peer_python, reference_split, report, shared
 from flows.study import read_samples
+from riverwq.metrics import scores
 from riverwq.models import IonChemistryRegressor, M5PRegressor
 from riverwq.samples import KEYS, month_number
 from riverwq.training.backfill import replay
@@ -28,7 +29,7 @@ def samples_of(*names: str) -> pd.DataFrame:
 
 
 def rmse(predicted: np.ndarray, observed: pd.Series) -> float:
-    return float(np.sqrt(np.mean((predicted - observed) ** 2)))
+    return scores(observed.to_numpy(), predicted)["rmse"]
 
 
 def estimators() -> None:

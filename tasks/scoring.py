@@ -19,21 +19,18 @@ from warehouse.registry import champion_of, model_bytes
 @step("score")
 def score_targets(run: Run) -> None:
     """Answers every question that has none yet, in one commit."""
-    targets = [TARGETS[name] for name in run.settings.training.targets]
-    if answers := [
-        frame for target in targets for frame in (_voided(run, target), _answers(run, target)) if len(frame)
-    ]:
-        run.history.store.commit("scoring", {"issued": pd.concat(answers)})
+    issued = []
+    for name in run.settings.training.targets:
+        target = TARGETS[name]
+        answered = run.answers("questions_answered", target)
+        frames = [without_ground(answered, run.samples()).assign(split="void")] if target.is_forecast else []
+        frames.append(_answers(run, target, answered))
+        issued += [target.stamped(frame, run.settings.wqi) for frame in frames if len(frame)]
+    if issued:
+        run.history.store.commit("scoring", {"issued": pd.concat(issued)})
 
 
-def _voided(run: Run, target: Target) -> pd.DataFrame:
-    if not target.is_forecast:
-        return pd.DataFrame()
-    groundless = without_ground(run.answers("questions_answered", target), run.samples())
-    return target.stamped(groundless.assign(split="void"), run.settings.wqi)
-
-
-def _answers(run: Run, target: Target) -> pd.DataFrame:
+def _answers(run: Run, target: Target, answered: pd.DataFrame) -> pd.DataFrame:
     if (champion := champion_of(run.history, target.name)) is None:
         return pd.DataFrame()
     if not conditions(run, target.name).can_serve(champion):
@@ -41,16 +38,14 @@ def _answers(run: Run, target: Target) -> pd.DataFrame:
         say(f"The champion of {target.name} {cause}", logging.WARNING)
         return pd.DataFrame()
     questions = questions_of(target, run.samples(), run.settings.wqi)
-    if (questions := questions[unanswered(questions, run.answers("questions_answered", target))]).empty:
+    if (questions := questions[unanswered(questions, answered)]).empty:
         return pd.DataFrame()
     answers = Champion.from_bytes(model_bytes(run.history, champion)).answer(questions)
     if len(answers):
         say(f"Predicted {len(answers):,} for {target.name}")
     for source, count in questions.drop(answers.index).dropna(subset="y")["source"].value_counts().items():
         say(f"{counted(count, 'sample')} of {source} got no {target.name}: no model is trained on those inputs alone")
-    return target.stamped(
-        answers.assign(training_id=champion["training_id"], model=champion["model"]), run.settings.wqi
-    )
+    return answers.assign(training_id=champion["training_id"], model=champion["model"])
 
 
 @step("replay {target}")

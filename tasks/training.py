@@ -102,9 +102,12 @@ def _first_answers(run: Run, training: Training) -> pd.DataFrame:
     A sample that an earlier champion doubted is asked again, since that champion may have been the one at fault.
     """
     target, samples = TARGETS[training.problem.target], run.samples()
-    questions, answered = questions_of(target, samples, run.settings.wqi), run.answers("questions_answered", target)
-    doubtful = doubted(with_observed(run.answers("issued", target), target, samples), target)
-    answers = training.first_answers(questions[unanswered(questions, answered) | ~unanswered(questions, doubtful)])
+    questions = questions_of(target, samples, run.settings.wqi)
+    is_open = unanswered(questions, run.answers("questions_answered", target))
+    if target.is_of_a_measurement:
+        doubtful = doubted(with_observed(run.answers("issued", target), target, samples))
+        is_open = is_open | ~unanswered(questions, doubtful)
+    answers = training.first_answers(questions[is_open])
     return target.stamped(answers.assign(model=training.choice.trial.recipe.model), run.settings.wqi)
 
 

@@ -1,3 +1,4 @@
+import io
 import os
 import subprocess
 import sys
@@ -10,6 +11,7 @@ from itertools import count
 from pathlib import Path
 
 import duckdb
+import openpyxl
 import pandas as pd
 import pytest
 
@@ -57,6 +59,21 @@ def accepted(content, **source):
         )
         for station, when, code, value, sign in rows.itertuples(index=False)
     )
+
+
+def xlsx(*, merged=(), formats=(), **sheets):
+    book = openpyxl.Workbook()
+    book.remove(book.active)
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+    for cells in merged:
+        sheet.merge_cells(cells)
+    for cell, code in formats:
+        sheet[cell].number_format = code
+    book.save(stream := io.BytesIO())
+    return stream.getvalue()
 
 
 def samples_of(frame, source="test"):

@@ -97,6 +97,7 @@ def test_a_held_value_is_listed_for_the_lab_until_it_is_sent_again(workspace):
     deliver(workspace, "march.csv", "station,date,o2,cl\n=1+1,2021-03-05,87,30\n")
     run(workspace)
     assert "\n'=1+1,2021-03-05 00:00:00,o2,87,,mg/L," in workspace.held_values.read_text("utf-8-sig")
+    assert workspace.held_values.read_text("utf-8-sig").endswith(",march.csv,,2,o2\n")
     assert rows(
         workspace, "SELECT checked, values_failed FROM validations WHERE NOT success AND action = 'quarantine'"
     ) == [("o2", 1)]

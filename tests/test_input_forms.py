@@ -9,7 +9,7 @@ import openpyxl
 import pandas as pd
 import pytest
 import xlwt
-from helpers import accepted, read
+from helpers import accepted, read, xlsx
 
 from riverwq.reading import containers
 from schemas.errors import FileRejectedError
@@ -30,16 +30,6 @@ EXPECTED = [
 def saved(save):
     save(stream := io.BytesIO())
     return stream.getvalue()
-
-
-def xlsx(**sheets):
-    book = openpyxl.Workbook()
-    book.remove(book.active)
-    for name, rows in sheets.items():
-        sheet = book.create_sheet(name)
-        for row in rows:
-            sheet.append(row)
-    return saved(book.save)
 
 
 def xls():

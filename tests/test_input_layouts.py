@@ -1,10 +1,7 @@
 """Layouts and spellings in which a value could be taken for another."""
 
-import io
-
-import openpyxl
 import pytest
-from helpers import accepted, read
+from helpers import accepted, read, xlsx
 
 from schemas.errors import FileRejectedError
 
@@ -18,21 +15,6 @@ def table(header, *rows):
 
 def found(content, **source):
     return " ".join(f"{code}={sign or ''}{value:.4g}" for _, _, code, value, sign in accepted(content, **source))
-
-
-def workbook(*sheets, merged=(), formats=()):
-    book = openpyxl.Workbook()
-    book.remove(book.active)
-    for name, rows in zip("AB", sheets, strict=False):
-        sheet = book.create_sheet(name)
-        for row in rows:
-            sheet.append(row)
-    for cells in merged:
-        sheet.merge_cells(cells)
-    for cell, code in formats:
-        sheet[cell].number_format = code
-    book.save(stream := io.BytesIO())
-    return stream.getvalue()
 
 
 @pytest.mark.parametrize(
@@ -153,7 +135,7 @@ def test_dates(header, cells, expected):
         (table("Cl", "A,Mar 18,1"), "none of its dates"),
         (table("Cl", "A,03.04.2021,1", "A,03.25.2021,1"), "date_order"),
         (table("EC", "@,1.250", "B,2024-03-19,980"), "decimal"),
-        (workbook([["Station", "Date", "Cl"], ["A", DAY, 0.05]], formats=[("C2", '"<"0.00')]), "number format"),
+        (xlsx(A=[["Station", "Date", "Cl"], ["A", DAY, 0.05]], formats=[("C2", '"<"0.00')]), "number format"),
     ],
     ids=lambda value: value[:24] if isinstance(value, str) else "workbook",
 )
@@ -164,12 +146,12 @@ def test_what_is_ambiguous_is_rejected(content, cause):
 
 def test_a_merged_heading_is_for_each_of_its_columns():
     rows = [["Station", "Date", "Temperature (°C)", None, "Ca", "Mg"], [None, None, "Air", "Water", "meq/L"]]
-    content = workbook([*rows, ["A", DAY, 31, 18, 2, 1]], merged=["C1:D1", "E2:F2"])
+    content = xlsx(A=[*rows, ["A", DAY, 31, 18, 2, 1]], merged=["C1:D1", "E2:F2"])
     assert found(content) == "ca=40.08 mg=12.15 water_temp=18"
 
 
 def test_a_sheet_for_each_station():
-    content = workbook([["Date", "pH"], [DAY, 7]], [["Date", "pH"], [DAY, 7.4]])
+    content = xlsx(A=[["Date", "pH"], [DAY, 7]], B=[["Date", "pH"], [DAY, 7.4]])
     with pytest.raises(FileRejectedError, match="each station has a sheet"):
         read(content)
     assert [(row[0], row[3]) for row in accepted(content, station="{sheet}")] == [("A", 7), ("B", 7.4)]

@@ -39,9 +39,9 @@ class History:
     def answers(self, query: str, target: str, definitions: dict[str, str]) -> pd.DataFrame:
         """The same, for a query of one target's predictions. The first definition is for every other station."""
         parts = queries("history")
-        sql = parts[query].replace("{answers}", parts["answers"]).replace("{is_current}", parts["is_current"] + "\n")
-        parameters = {"target": target, "stations": list(definitions), "definitions": list(definitions.values())}
-        return self._table(sql, dict(parameters)).to_pandas(date_as_object=False)
+        sql = parts[query].replace("{answers}", parts["answers"]).replace("{is_current}", parts["is_current"])
+        own = {"stations": list(definitions), "definitions": list(definitions.values())}
+        return self._table(sql, {"target": target, **own}).to_pandas(date_as_object=False)
 
     def records(self, query: str, **parameters: object) -> list[dict[str, Any]]:
         return self._table(queries("history")[query], parameters).to_pylist()

@@ -103,10 +103,10 @@ def _read(text: str) -> Meaning | None:
     parts = _segment(tokens(VOCABULARY["abbreviations"].get(key(text), spelled_out)))
     if parts and "bod5" in parts["name"]:
         parts["name"].discard("o2")  # what it is weighed as
-    if (
-        parts is None or len(parts["name"]) > 1 or len(parts["basis"]) > 1 or tokens(text)[:1] == ["as"]
-    ):  # "As t" is total arsenic
+    if parts is None or len(parts["name"]) > 1 or len(parts["basis"]) > 1:
         return None
+    if tokens(text)[:1] == ["as"]:
+        return None  # "As t" is total arsenic
     name = next(iter(parts["name"]), None)
     element = next(iter(parts["basis"]), None)
     if name and element and element != "caco3" and PARAMETERS[STANDS_FOR.get(name, name)].element != element:

@@ -180,5 +180,7 @@ def _understood(sheet: Sheet, layout: Layout, columns: list[Column]) -> list[Und
         labelled += [Understood(sheet.name, name, "", count) for name, count in column.unused.items()]
     wide = {results.position for results in layout.results if results.meaning}
     filled = {at for row in sheet.head[layout.first_row :][:200] for at, cell in enumerate(row) if cell}
-    others = [at for at, header in enumerate(layout.header) if at not in wide and (header or at in {*read_as, *filled})]
+    others = [
+        at for at, header in enumerate(layout.header) if at not in wide and (header or at in read_as or at in filled)
+    ]
     return [Understood(sheet.name, layout.title(at), read_as.get(at, "")) for at in others] + labelled

@@ -82,12 +82,18 @@ def _cells(sheet: CalamineSheet, shows_merges: bool) -> list[list[Any]]:
     for (top, left), (bottom, right) in sheet.merged_cell_ranges if shows_merges else []:
         if top < len(rows) and left < len(rows[top]):
             cell = rows[top][left]
-            is_heading = isinstance(cell, str) and not starts_with_number(cell) and right - left + 1 < len(rows[top])
-            has_columns = any(row[left + 1 : left + 2] not in ([], [""]) for row in rows[bottom + 1 : bottom + 200])
-            end = min(right + 1, len(rows[top])) if is_heading and has_columns else left + 1
+            end = min(right + 1, len(rows[top])) if _is_heading(rows, top, left, bottom, right) else left + 1
             for row in rows[top : bottom + 1]:
                 row[left:end] = [cell] * (end - left)
     return rows
+
+
+def _is_heading(rows: list[list[Any]], top: int, left: int, bottom: int, right: int) -> bool:
+    """Words merged over some of the columns, and not just over one wide one."""
+    cell = rows[top][left]
+    if not (isinstance(cell, str) and 1 < right - left + 1 < len(rows[top])) or starts_with_number(cell):
+        return False
+    return any(row[left + 1 : left + 2] not in ([], [""]) for row in rows[bottom + 1 : bottom + 200])
 
 
 def _text(cell: Any) -> str:

@@ -34,10 +34,8 @@ def without_ground(forecasts: pd.DataFrame, samples: pd.DataFrame) -> pd.DataFra
     return forecasts[~(forecasts["issued_month"].to_numpy() <= ends)]
 
 
-def doubted(scored: pd.DataFrame, target: Target) -> pd.DataFrame:
-    """Only a measurement can be doubted, and only by the latest prediction for its sample."""
-    if target.name != "ec":
-        return scored.iloc[:0]
+def doubted(scored: pd.DataFrame) -> pd.DataFrame:
+    """Only the latest prediction for a sample can doubt it."""
     return scored[_is_far_outside(scored) & ~scored.duplicated(KEYS, keep="last")]
 
 
@@ -78,7 +76,7 @@ def prediction_tables(
     if target.is_forecast:
         yield "forecasts", scored[is_first].rename(columns={"sampled_at": "month"})
         return
-    doubtful = doubted(scored, target)
+    doubtful = doubted(scored) if target.is_of_a_measurement else scored.iloc[:0]
     first = scored[is_first]
     is_doubtful = first[KEYS].merge(doubtful[KEYS].assign(found=True), how="left")["found"].notna().to_numpy()
     yield "predictions", first.assign(is_doubtful=is_doubtful)

@@ -43,14 +43,21 @@ class Target:
     def is_forecast(self) -> bool:
         return bool(self.class_bounds)
 
+    @property
+    def is_of_a_measurement(self) -> bool:
+        """Only a measurement can be doubted: an index is computed, and a forecast may simply be wrong."""
+        return self.quantity != "wqi" and not self.is_forecast
+
     def definition(self, settings: WqiSettings) -> str:
         """A model that was fitted under another definition predicts another quantity."""
         return settings.definition if self.quantity == "wqi" else ""
 
     def definitions(self, settings: WqiSettings) -> dict[str, str]:
-        """The same for each station's predictions. The key "" is for the stations that are not named."""
-        profiles = settings.stations | {"": settings.profile} if self.quantity == "wqi" else {}
-        return {"": ""} | {station: fingerprint(settings.in_use[name]) for station, name in profiles.items()}
+        """The same for each station's predictions. The first, under "", is for the stations that are not named."""
+        if self.quantity != "wqi":
+            return {"": ""}
+        profiles = {"": settings.profile} | settings.stations
+        return {station: fingerprint(settings.in_use[name]) for station, name in profiles.items()}
 
     def stamped(self, answers: pd.DataFrame, settings: WqiSettings) -> pd.DataFrame:
         own = self.definitions(settings)
