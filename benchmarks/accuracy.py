@@ -8,7 +8,7 @@ import pandas as pd
 from scipy.stats import binomtest
 
 from benchmarks.measure import HERE, REAL_FILES, output, peer_python, reference_split, report, shared
-from flows.study import read_samples
+from cli.study import read_samples
 from riverwq.metrics import scores
 from riverwq.models import IonChemistryRegressor, M5PRegressor
 from riverwq.samples import KEYS, month_number

@@ -20,7 +20,7 @@ from sklearn.tree import DecisionTreeRegressor
 from xgboost import XGBRegressor
 
 from benchmarks.measure import report, shared
-from flows.study import read_samples
+from cli.study import read_samples
 from riverwq.studies.index import complete_samples, random_split
 from riverwq.studies.runs import Bench, Split
 from riverwq.training.candidates import WQI_PAPER

@@ -1,4 +1,4 @@
-"""Prefect flows, which hold the order of the steps, and the command line that starts them."""
+"""Prefect flows, which hold the order of the steps."""
 
 import os
 

@@ -14,12 +14,12 @@ from prefect.exceptions import PrefectException
 from prefect.runtime import flow_run
 from prefect.states import Completed, Crashed, Failed, State
 
-from flows.months import parse_month
-from flows.terminal import printable
 from riverwq.training.due import library_versions
 from riverwq.training.targets import check_skipped
 from schemas.errors import RiverwqError, StoreError, UsageError
+from schemas.months import parse_month
 from schemas.settings import Settings
+from schemas.text import printable
 from tasks.publishing import send_notices
 from tasks.run import Run, explain, say
 from tasks.settings import checked_settings

@@ -4,8 +4,8 @@ from prefect import flow
 from prefect.states import State
 
 from flows.lifecycle import outcome, recorded_run, run_name
-from flows.months import parse_month
 from schemas import TargetName
+from schemas.months import parse_month
 from tasks.publishing import publish_all
 from tasks.scoring import replay_target, score_targets
 from tasks.training import earlier_champion, listed_recipe, promote_stored, train_targets

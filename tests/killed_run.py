@@ -9,7 +9,7 @@ import signal
 import sys
 import threading
 
-from flows.cli import main
+from cli.main import main
 from tasks import fan_out
 
 root, fatal, delay = sys.argv[1], int(sys.argv[2]), float(sys.argv[3])

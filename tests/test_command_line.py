@@ -7,7 +7,7 @@ import psutil
 import pytest
 from helpers import NO_TRAINING, RIVERWQ, command, deliver, one, rows, workspace_at
 
-from flows.cli import main
+from cli.main import main
 from schemas.settings import Settings, parse_settings
 
 GOOD = "Site;Date;Nitrate (mg/L as N);O2;Zinc\nB;03.04.2021;<1,0;87;4\nA;03.04.2021;5,0;9;4\n"
@@ -62,7 +62,7 @@ def test_sql_only_reads_the_warehouse(ran, sql, monkeypatch):
 def test_quick_commands_import_no_large_library(ran, arguments):
     result = command("-X", "importtime", RIVERWQ, *arguments, cwd=ran[0].root, program=sys.executable)
     imported = {line.rsplit("|")[-1].strip() for line in result.stderr.splitlines()}
-    assert result.returncode == 0 and "flows.cli" in imported
+    assert result.returncode == 0 and "cli.main" in imported
     assert not imported & {"prefect", "great_expectations", "sklearn"}
 
 

@@ -18,8 +18,8 @@ from helpers import NO_TRAINING, RIVERWQ, ROOT, command, deliver, one, rows, wai
 from prefect import get_client
 from prefect.states import Scheduled
 
-from flows.serve import missed_month
-from flows.server import free_port
+from cli.serve import missed_month
+from cli.server import free_port
 from schemas.settings import Schedule
 from warehouse.runs import RunRecord, run_records
 from warehouse.workspace import Workspace

@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 from helpers import river, shared
 
-from flows.cli import main
+from cli.main import main
 from riverwq.metrics import RANKED_METRICS, final_rank
 from riverwq.training.candidates import EC_PAPER, WQI_PAPER
 

@@ -7,7 +7,7 @@ from typing import TextIO
 import numpy as np
 import pandas as pd
 
-from flows.terminal import print_table, printable
+from cli.terminal import print_table
 from riverwq.intake import Intake, take_in
 from riverwq.reading.containers import refuse_too_large
 from riverwq.reading.suggestions import suggest_block
@@ -15,6 +15,7 @@ from riverwq.report.formats import counted, day
 from riverwq.spreadsheet_csv import write_csv
 from schemas.errors import FileRejectedError
 from schemas.sources import Source
+from schemas.text import printable
 
 _MOST_HELD = 20
 _MOST_UNUSED = 40

@@ -12,7 +12,7 @@ from prefect.schedules import Cron
 from prefect.settings import get_current_settings
 from prefect.types.entrypoint import EntrypointType
 
-from flows.server import local_server
+from cli.server import local_server
 from schemas.settings import Schedule, Settings
 from warehouse.runs import run_records
 from warehouse.workspace import Workspace

@@ -6,10 +6,10 @@ import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from flows import commands
-from flows.terminal import printable
+from cli import commands
 from schemas import TARGET_NAMES
 from schemas.errors import RiverwqError
+from schemas.text import printable
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -1,17 +1,12 @@
 """Tables and text for a terminal. What came from a file is shown, and never obeyed."""
 
-import re
 import shutil
 import sys
 from collections.abc import Iterable, Sequence
 from datetime import datetime
 from typing import TextIO
 
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
-
-
-def printable(text: str) -> str:
-    return _CONTROL.sub("\ufffd", text)
+from schemas.text import printable
 
 
 def _cell(value: object) -> str:

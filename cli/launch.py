@@ -9,8 +9,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from flows.terminal import printable
 from schemas.errors import RiverwqError, RunFailedError
+from schemas.text import printable
 
 _RECORDING_SECONDS = 20
 
@@ -50,7 +50,7 @@ def _server() -> Iterator[Any]:
     with quick_imports():
         from prefect.settings import get_current_settings
 
-        from flows.server import local_server
+        from cli.server import local_server
 
     if url := get_current_settings().api.url:
         yield lambda: _require_answer(url)

@@ -49,7 +49,7 @@ def local_server(port: int | None = None) -> Iterator[Callable[[], None]]:
     with ExitStack() as stack, tempfile.TemporaryFile() as log:
         stack.enter_context(starting)
         process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "flows.server_process", str(port)],
+            [sys.executable, "-P", "-m", "cli.server_process", str(port)],
             env=os.environ | client | server,
             stdin=subprocess.PIPE,
             stdout=log if is_temporary else None,

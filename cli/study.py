@@ -8,13 +8,14 @@ from pathlib import Path
 
 import pandas as pd
 
-from flows.terminal import print_table, printable
+from cli.terminal import print_table
 from riverwq.studies.drawing import styled
 from riverwq.studies.index import index_study
 from riverwq.studies.salinity import salinity_study
 from schemas.errors import FileRejectedError, UsageError
 from schemas.profiles import PROFILES
 from schemas.settings import Settings
+from schemas.text import printable
 from tasks.deliveries import store_delivery
 from warehouse.files import write_whole
 from warehouse.history import History

@@ -8,10 +8,11 @@ from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from flows.launch import launch, quick_imports
-from flows.months import parse_month
-from flows.terminal import print_table, printable
+from cli.launch import launch, quick_imports
+from cli.terminal import print_table
 from schemas.errors import UsageError
+from schemas.months import parse_month
+from schemas.text import printable
 from warehouse.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -126,7 +127,7 @@ def serve(arguments: Namespace) -> None:
     workspace.require()
     settings = _settings(workspace)
     with quick_imports():
-        from flows.serve import serve
+        from cli.serve import serve
 
     serve(workspace, settings, arguments.port)
 
@@ -139,7 +140,7 @@ def check(arguments: Namespace) -> None:
     name = arguments.source or (in_inbox[0] if len(in_inbox) > 1 else None)
     source = _settings(workspace, name).source(name)
     with quick_imports():
-        from flows.check import check_file
+        from cli.check import check_file
 
     check_file(path, source, name, arguments.format == "csv")
 
@@ -147,7 +148,7 @@ def check(arguments: Namespace) -> None:
 def study(arguments: Namespace) -> None:
     files, settings = _existing(arguments.files), _settings(Workspace(arguments.workspace), arguments.source)
     with quick_imports():
-        from flows.study import run_study
+        from cli.study import run_study
 
     run_study(arguments, files, settings)
 
