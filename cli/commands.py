@@ -1,5 +1,6 @@
 """What each command does. Each imports only what it needs, since the large libraries take seconds."""
 
+import getpass
 import shlex
 import sys
 from argparse import Namespace
@@ -11,38 +12,25 @@ from typing import TYPE_CHECKING
 from cli.launch import launch, quick_imports
 from cli.terminal import print_table
 from schemas.errors import UsageError
-from schemas.months import parse_month
+from schemas.months import months_to_replay, parse_month
 from schemas.text import printable
+from tasks.arguments import check_arrivals, existing
 from warehouse.workspace import Workspace
 
 if TYPE_CHECKING:
     from schemas.settings import Settings
 
 _MOST_ROWS = 200  # of a query, as a table
-_READER = ("riverwq.intake",)
+_READER = ("riverwq.intake.validation",)
 
 
 def _settings(workspace: Workspace, source: str | None = None) -> "Settings":
     """Checked before a server is started, so that a mistake is told at once."""
-    settings = workspace.settings()
-    if settings.sources:
-        from tasks.settings import checked_settings
+    from tasks.settings import checked_settings
 
-        checked_settings(workspace)
-    if settings.training.skip:
-        from riverwq.training.targets import check_skipped
-
-        check_skipped(settings.training.skip)
-    if not (source and (workspace.inbox / source).is_dir()):
-        settings.require_source(source)
+    settings = checked_settings(workspace)
+    settings.require_source(source, workspace.source_folders())
     return settings
-
-
-def _existing(paths: list[Path]) -> list[Path]:
-    for path in paths:
-        if not path.is_file():
-            raise UsageError(f"{path} is {'a folder; name the files in it' if path.is_dir() else 'not a file'}.")
-    return [path.absolute() for path in paths]
 
 
 def _launch(entrypoint: str, arguments: Namespace, **parameters: object) -> None:
@@ -80,20 +68,37 @@ def demo(arguments: Namespace) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    workspace, files = Workspace(arguments.workspace), _existing(arguments.files)
-    _settings(workspace, arguments.source)
+    workspace, files = Workspace(arguments.workspace), list(map(str, existing(arguments.files)))
     if arguments.month:
         parse_month(arguments.month)
-    if files:
+    try:
+        settings = _settings(workspace)
+    except UsageError:
+        # A workspace that has run before may be unattended. Its flow records the failure, and sends the notice.
+        if not (workspace.store / "runs").exists():
+            raise
+    else:
+        check_arrivals(str(workspace.root), files, arguments.source)(settings)
+    if files and not workspace.inbox.is_symlink():
         workspace.inbox.mkdir(parents=True, exist_ok=True)
     workspace.require()
-    parameters = {
-        "files": list(map(str, files)),
-        "source": arguments.source,
-        "month": arguments.month,
-        "retrain": arguments.retrain,
-    }
-    launch("flows.monthly:monthly", {"workspace": str(workspace.root), **parameters}, _READER)
+    parameters = {name: getattr(arguments, name) for name in ("source", "month", "retrain", "confirm_rules")}
+    launch("flows.monthly:monthly", {"workspace": str(workspace.root), "files": files, **parameters}, _READER)
+
+
+def review(arguments: Namespace) -> None:
+    parameters = {name: getattr(arguments, name) for name in ("decision", "reading_ids", "reason")}
+    _launch("flows.review:review", arguments, **parameters, by=arguments.by or getpass.getuser())
+
+
+def edition(arguments: Namespace) -> None:
+    workspace, month = Workspace(arguments.workspace), parse_month(arguments.month)
+    workspace.require()
+    with quick_imports():
+        from tasks.editions import build_edition
+
+    record = build_edition(workspace, month, arguments.out)
+    print(f"{month:%Y-%m}, as run {record.run_id} published it at {record.finished_at} UTC, is in {arguments.out}")
 
 
 def retrain(arguments: Namespace) -> None:
@@ -101,8 +106,7 @@ def retrain(arguments: Namespace) -> None:
 
 
 def backfill(arguments: Namespace) -> None:
-    if parse_month(arguments.first) > parse_month(arguments.last):
-        raise UsageError("--from is later than --to.")
+    months_to_replay(arguments.first, arguments.last, date.max)
     _launch(
         "flows.models:backfill",
         arguments,
@@ -133,20 +137,20 @@ def serve(arguments: Namespace) -> None:
 
 
 def check(arguments: Namespace) -> None:
-    workspace, (path,) = Workspace(arguments.workspace), _existing([arguments.file])
+    workspace, (path,) = Workspace(arguments.workspace), existing([arguments.file])
     in_inbox = (
         path.resolve().relative_to(workspace.inbox).parts if path.resolve().is_relative_to(workspace.inbox) else ()
     )
     name = arguments.source or (in_inbox[0] if len(in_inbox) > 1 else None)
-    source = _settings(workspace, name).source(name)
+    settings = _settings(workspace, name)
     with quick_imports():
         from cli.check import check_file
 
-    check_file(path, source, name, arguments.format == "csv")
+    check_file(path, workspace, settings, name, arguments.format == "csv")
 
 
 def study(arguments: Namespace) -> None:
-    files, settings = _existing(arguments.files), _settings(Workspace(arguments.workspace), arguments.source)
+    files, settings = existing(arguments.files), _settings(Workspace(arguments.workspace), arguments.source)
     with quick_imports():
         from cli.study import run_study
 

@@ -35,13 +35,14 @@ def launch(entrypoint: str, parameters: dict[str, Any], also_import: tuple[str, 
             flow = getattr(importlib.import_module(module), name)
             for other in also_import:
                 importlib.import_module(other)
+        from tasks.run import error_of
+
         _show_progress()
         wait()
         state = flow(**parameters, return_state=True)
-        _wait_until_recorded(state)
+        if not isinstance(error_of(state), UsageError):  # it ran no task
+            _wait_until_recorded(state)
     if not state.is_completed():
-        from tasks.run import error_of
-
         raise error_of(state) or RunFailedError(state.message)
 
 
@@ -76,7 +77,7 @@ def _wait_until_recorded(state: Any) -> None:
     from prefect.events.worker import EventsWorker
     from prefect.logging.handlers import APILogWorker
 
-    from tasks.publishing import LAST_TASK
+    from tasks.finishing import LAST_TASK
 
     APILogWorker.drain_all()
     EventsWorker.drain_all()

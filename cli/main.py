@@ -9,6 +9,7 @@ from pathlib import Path
 from cli import commands
 from schemas import TARGET_NAMES
 from schemas.errors import RiverwqError
+from schemas.records import DECISIONS
 from schemas.text import printable
 
 
@@ -90,6 +91,22 @@ def _parser() -> argparse.ArgumentParser:
     sub.add_argument(
         "--retrain", action=argparse.BooleanOptionalAction, help="train now, or not at all (default: when due)"
     )
+
+    sub.add_argument(
+        "--confirm-rules",
+        action="store_true",
+        help="read stored files again although their blocks have left the settings",
+    )
+
+    sub = add(commands.review, "release a held reading, take out an accepted one, close a held one, or undo a decision")
+    sub.add_argument("decision", choices=DECISIONS)
+    sub.add_argument("reading_ids", nargs="+", metavar="READING_ID", help="from `readings` or held_values.csv")
+    sub.add_argument("--reason", required=True, metavar="TEXT")
+    sub.add_argument("--by", metavar="NAME", help="who decided (default: your login name)")
+
+    sub = add(commands.edition, "rebuild a past month's warehouse and report as they were published")
+    sub.add_argument("month", metavar="YYYY-MM")
+    sub.add_argument("--out", type=Path, required=True, metavar="DIR")
 
     add(commands.status, "the workspace at a glance")
 

@@ -1,7 +1,6 @@
 """`riverwq study`: a paper's protocol on the files named. It needs no workspace, and starts no server."""
 
 import sys
-import tempfile
 from argparse import Namespace
 from datetime import date
 from pathlib import Path
@@ -14,14 +13,13 @@ from riverwq.studies.index import index_study
 from riverwq.studies.salinity import salinity_study
 from schemas.errors import FileRejectedError, UsageError
 from schemas.profiles import PROFILES
+from schemas.records import Arrival
 from schemas.settings import Settings
 from schemas.text import printable
-from tasks.deliveries import store_delivery
+from tasks.deliveries import scratch_history, store_deliveries
 from warehouse.files import write_whole
-from warehouse.history import History
-from warehouse.inbox import Arrival, identify
-from warehouse.store import Store
-from warehouse.workspace import Workspace
+from warehouse.inbox import identify
+from warehouse.standing import sample_table, settle
 
 
 def run_study(arguments: Namespace, files: list[Path], settings: Settings) -> None:
@@ -48,21 +46,19 @@ def read_samples(
     files: list[Path], settings: Settings, source: str | None = None, as_reported: bool = False
 ) -> pd.DataFrame:
     """Through a store of their own, so that files join and correct each other exactly as in a workspace."""
-    with tempfile.TemporaryDirectory() as folder:
-        history = History(Store(Workspace(folder)))
-        with history.connection:
-            for path in sorted(files, key=lambda path: (path.stat().st_mtime, path.name)):
-                row, rejection = store_delivery(
-                    history, Arrival(path, identify(path), path.name, source), settings, date.today(), as_reported
+    with scratch_history() as history:
+        for path in sorted(files, key=lambda path: (path.stat().st_mtime, path.name)):
+            arrival = Arrival(path, identify(path), printable(path.name), source)
+            (stored,) = store_deliveries(history, [arrival], settings, date.today(), as_reported)
+            if stored.rejection:
+                raise FileRejectedError(
+                    f"{path.name} was rejected: {stored.rejection}. `riverwq check` shows how it is read."
                 )
-                if rejection:
-                    raise FileRejectedError(
-                        f"{path.name} was rejected: {rejection}. `riverwq check` shows how it is read."
-                    )
-                _say(
-                    f"Read {path.name}: {row['values_accepted']:,} values accepted, {row['values_quarantined']:,} held"
-                )
-            return history.samples()
+            _say(
+                f"Read {path.name}: {stored.delivery.values_read:,} results, {stored.delivery.values_quarantined:,} held"
+            )
+        settle(history)
+        return sample_table(history).to_pandas()
 
 
 def _of_stations(samples: pd.DataFrame, stations: list[str] | None) -> pd.DataFrame:

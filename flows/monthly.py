@@ -3,9 +3,13 @@
 from prefect import flow
 from prefect.states import State
 
-from flows.lifecycle import outcome, recorded_run, run_name
-from tasks.ingestion import ingest_all
-from tasks.publishing import publish_all
+from tasks.arguments import check_arrivals
+from tasks.fetching import fetch_all, fetched_batches
+from tasks.finishing import finish
+from tasks.ingestion import Waiting, find_deliveries, ingest_all
+from tasks.lifecycle import recorded_run, run_name
+from tasks.publishing import settle_measurements
+from tasks.run import attempt, required, value_of
 from tasks.scoring import score_targets
 from tasks.training import find_due, train_targets
 
@@ -17,22 +21,25 @@ def monthly(
     source: str | None = None,
     month: str | None = None,
     retrain: bool | None = None,
+    confirm_rules: bool = False,
 ) -> State:
     """Read what has arrived, train what is due, predict, and publish.
 
     Args:
         workspace: The workspace's folder.
-        files: Files to read beside those in the inbox.
-        source: The source of those files.
-        month: The run's month as YYYY-MM; by default that of its scheduled time.
-        retrain: True trains every target and False none; by default, those that are due.
+        files: Paths of files to read beside those in the inbox.
+        source: The [sources.NAME] of riverwq.toml to read those files with.
+        month: The run's month as YYYY-MM. Leave it empty for the month of its scheduled time.
+        retrain: True trains every target and False none. Leave it empty to train those that are due.
+        confirm_rules: Read stored files again although blocks that they were read with have left riverwq.toml.
     """
-    with recorded_run("run", workspace, month) as run:
-        ingest_all(run, files or [], source)
-        if retrain:
-            train_targets(run, dict.fromkeys(run.settings.training.targets, "it was asked for"))
-        elif retrain is None:
-            train_targets(run, run.attempt(find_due) or {})
-        run.attempt(score_targets)
-        publish_all(run)
-    return outcome(run)
+    with recorded_run("run", workspace, month, check_arrivals(workspace, files, source), confirm_rules) as run:
+        found = attempt(find_deliveries, run, files or [], source)
+        waiting = value_of(found, Waiting())
+        fetched = fetch_all(run)
+        ingested = ingest_all(run, [*waiting.batches, *fetched_batches(fetched)], after=[found, *fetched])
+        standing = required(settle_measurements, run, after=[found, *ingested])
+        due = attempt(find_due, run, standing, retrain)
+        trained = train_targets(run, standing, value_of(due, {}))
+        scored = attempt(score_targets, run, standing, after=trained)
+        return finish(run, standing, [*ingested, found, *fetched, due, *trained, scored], waiting.problems)

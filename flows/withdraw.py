@@ -3,10 +3,11 @@
 from prefect import flow
 from prefect.states import State
 
-from flows.lifecycle import outcome, recorded_run
-from tasks.deliveries import find_delivery
-from tasks.ingestion import set_withdrawn
-from tasks.publishing import publish_all
+from tasks.finishing import finish
+from tasks.lifecycle import recorded_run
+from tasks.publishing import settle_measurements
+from tasks.reviewing import find_delivery, set_withdrawn
+from tasks.run import attempt, required
 from tasks.scoring import score_targets
 
 
@@ -14,7 +15,6 @@ from tasks.scoring import score_targets
 def withdraw(file: str, workspace: str = ".", undo: bool = False) -> State:
     """The delivery's values leave the warehouse, and those that it had replaced stand again."""
     with recorded_run("withdraw", workspace) as run:
-        run.attempt(set_withdrawn, find_delivery(run.history, file), not undo)
-        run.attempt(score_targets)
-        publish_all(run)
-    return outcome(run)
+        withdrawn = attempt(set_withdrawn, run, find_delivery(run, file), not undo)
+        standing = required(settle_measurements, run, after=[withdrawn])
+        return finish(run, standing, [withdrawn, attempt(score_targets, run, standing)])

@@ -7,11 +7,12 @@ import pandas as pd
 from scipy.signal import lfilter
 
 from riverwq.chemistry import ec_from_ions
-from schemas.parameters import PARAMETERS
+from schemas.parameters import CODES, PARAMETERS
 
 RIVER = "Synthetic River"
 TITLE = "Synthetic River (demo data, not real measurements)"
 _STATIONS_PER_RIVER = 20
+_TYPICAL_SHARE = 0.02  # of the way up a usual range, whose top is a badly polluted river
 _DECIMALS = {"ec": 0, "tds": 0, "nh4": 3, "no2": 3, "po4": 3, "water_temp": 1, "tss": 1, "hco3": 1}
 
 
@@ -30,7 +31,7 @@ def synthetic_stations(count: int) -> pd.DataFrame:
 
 
 def synthetic_samples(stations: int, months: int, last_month: date, seed: int = 0) -> pd.DataFrame:
-    """One sample a station and month, with every parameter, in order of month."""
+    """One sample a station and month, with every parameter of the `samples` table, in order of month."""
     rng, shape = np.random.default_rng(seed), (months, stations)
 
     def scatter(sd: float) -> np.ndarray:
@@ -81,7 +82,7 @@ def synthetic_samples(stations: int, months: int, last_month: date, seed: int = 
 
     days = month.astype("datetime64[D]") + rng.integers(2, 24, (months, 1)) + np.arange(stations) % 3
     keys = {"station": np.tile(synthetic_stations(stations)["station"], months), "date": days.ravel()}
-    return pd.DataFrame(keys | {code: samples[code].round(_DECIMALS.get(code, 2)) for code in PARAMETERS})
+    return pd.DataFrame(keys | {code: samples[code].round(_DECIMALS.get(code, 2)) for code in CODES})
 
 
 def demo_files(last_month: date, stations: int = 8, months: int = 96, seed: int = 0) -> dict[str, bytes]:
@@ -110,11 +111,36 @@ def demo_files(last_month: date, stations: int = 8, months: int = 96, seed: int 
         "synthetic_2_history.csv": history.to_csv(index=False).encode(),
         "synthetic_3_last_month.csv": _as_a_lab_saves_it(latest),
         "synthetic_4_correction.csv": correction.assign(unit="mg/L").to_csv(index=False).encode(),
+        "synthetic_5_survey.csv": _survey(samples.iloc[-12 * stations :], rng).to_csv(index=False).encode(),
+        "synthetic_6_logger.csv": _logger(samples.iloc[-1], rng).to_csv(index=False).encode(),
     }
 
 
+def _survey(samples: pd.DataFrame, rng: np.random.Generator) -> pd.DataFrame:
+    """A year of the rest of the catalogue, made from each parameter's usual range, as a long table."""
+    visits, parts = samples[["station", "date"]], []
+    for parameter in (one for one in PARAMETERS.values() if one.usual and not (one.in_samples or one.fractions)):
+        low, high = parameter.usual or (0, 1)
+        typical = low + (high - low) * (0.45 if parameter.unit == "%" else _TYPICAL_SHARE)
+        values = [f"{value:.3g}" for value in typical * np.exp(rng.normal(0, 0.15, len(visits)))]
+        parts.append(visits.assign(parameter=parameter.code, result=values, unit=parameter.unit))
+    parts.append(visits.assign(parameter="Caffeine", result="<20", unit="ng/L"))  # the catalogue does not have it
+    survey = pd.concat(parts).assign(**{"sample type": "Routine"})
+    return pd.concat([survey, survey.tail(1).assign(**{"sample type": "Field blank"})])
+
+
+def _logger(sample: pd.Series, rng: np.random.Generator) -> pd.DataFrame:
+    """The week before a sample, hour by hour."""
+    times = pd.date_range(end=sample["date"], periods=7 * 24, freq="h")
+    daily = np.sin(2 * np.pi * (times.hour - 9) / 24)
+    ec, warmth = sample["ec"] * (1 + rng.normal(0, 0.01, len(times))), sample["water_temp"] + 0.5 * (1 + daily)
+    return pd.DataFrame(
+        {"station": sample["station"], "time": times, "EC (µS/cm)": ec.round(), "Temp (°C)": np.round(warmth, 1)}
+    )
+
+
 def _as_a_lab_saves_it(cells: pd.DataFrame) -> bytes:
-    codes = list(PARAMETERS)
+    codes = list(CODES)
     table = cells.assign(date=pd.to_datetime(cells["date"]).dt.strftime("%d.%m.%Y"))
     table[codes] = table[codes].replace(r"\.", ",", regex=True)
     table.columns = ["Station", "Date", *(f"{code.upper()} [{PARAMETERS[code].unit}]" for code in codes)]

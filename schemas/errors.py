@@ -1,5 +1,18 @@
 """Every error that a user can act on. Its message says what happened and what to do."""
 
+from collections.abc import Iterable
+from typing import NamedTuple
+
+
+class Suggestion(NamedTuple):
+    """A line of a source block. One that is not sure is shown as a comment, for a person to choose."""
+
+    table: str  # "" for the block itself, or columns, parameters or remarks
+    key: str
+    value: object
+    is_sure: bool = False
+    why: str = ""
+
 
 class RiverwqError(Exception):
     exit_status = 1
@@ -13,6 +26,14 @@ class UsageError(RiverwqError):
 
 class FileRejectedError(RiverwqError):
     """A delivery as a whole cannot be understood."""
+
+    def __init__(self, message: str, suggestions: Iterable[Suggestion] = ()) -> None:
+        super().__init__(message)
+        self.suggestions = tuple(suggestions)
+
+
+class NoResultsError(FileRejectedError):
+    """A table is not one of results, such as a sheet of notes. It may stand beside one that is."""
 
 
 class StoreError(RiverwqError):

@@ -1,9 +1,19 @@
-"""The catalogue of parameters: stored unit, limits and chemistry."""
+"""The catalogue of parameters: the built-in ones of parameters.toml, and then a workspace's own."""
 
-from dataclasses import dataclass
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
 
-ATOMIC_MASS = {"n": 14.0067, "p": 30.97376, "s": 32.065}
-CACO3_EQUIVALENT_MASS = 50.0435
+from pydantic import Field, model_validator
+
+from schemas.declarations import Section, declared, fingerprint
+
+FRACTIONS = ("dissolved", "total")
+ANY_VALUE = (-1e15, 1e15)
+MAJOR_IONS = ("ca", "mg", "na", "hco3", "cl", "so4")
+MINOR_IONS = ("k", "no3")
+NON_DETECT_SHARE = 0.5  # of its limit, wherever a non-detect must be a number
 
 
 @dataclass(frozen=True)
@@ -11,12 +21,30 @@ class Parameter:
     code: str
     title: str
     unit: str
-    possible: tuple[float, float]  # outside it, a value is quarantined
-    usual: tuple[float, float]  # outside it, a value is accepted and flagged
-    molar_mass: float | None = None
+    possible: tuple[float, float] | None = None  # outside it, a value is held
+    usual: tuple[float, float] | None = None  # outside it, a value is accepted and flagged
+    basis: str | None = None  # what the unit weighs, such as N in "mg/L as N"
+    needs_basis: bool = False  # labs report it both as the ion and as the element, so its name alone is not enough
+    molar_mass: float | None = None  # of what the unit weighs
     charge: int = 0
-    element: str | None = None  # labs may report the ion as the mass of this element
-    replicate_gap: float | None = None  # for scales with no true zero, where "twofold" means nothing
+    names: tuple[str, ...] = ()
+    second_names: tuple[str, ...] = ()  # names of results that give way to the others
+    vague_names: tuple[str, ...] = ()  # names that mean something else where a file also has one of `names`
+    usgs: Mapping[str, str] = field(default_factory=dict)
+    fractions: bool = False  # its dissolved and total results are parameters of their own
+    dissolved: str | None = None  # the code of its dissolved part, where that is another parameter
+    total_of: str | None = None  # the element whose total it is: "Phosphorus, total" names it
+    in_percent: str | None = None  # the parameter that a result in % belongs to
+    replicate_factor: float = 2  # replicates that are further apart are held
+    replicate_gap: float | None = None  # the same for scales with no true zero, where a factor means nothing
+    sensor: bool = False  # loggers and gauges record it
+    in_samples: bool = False  # it has a column in the `samples` table
+    is_own: bool = False  # a workspace declares it
+    is_catalogued: bool = True  # otherwise it is stored under the name that a file gave it
+
+    @property
+    def full_unit(self) -> str:
+        return f"{self.unit} as {self.basis}" if self.basis else self.unit
 
     @property
     def equivalent_mass(self) -> float | None:
@@ -24,32 +52,81 @@ class Parameter:
         return self.molar_mass / abs(self.charge) if self.molar_mass and self.charge else None
 
 
-# The possible ranges admit estuaries, brines and raw sewage: a pollution spike is data.
-PARAMETERS = {
-    parameter.code: parameter
-    for parameter in (
-        Parameter("ec", "Electrical conductivity at 25 °C", "µS/cm", (0, 250_000), (5, 60_000)),
-        Parameter("ph", "pH", "pH", (0, 14), (4, 10.5), replicate_gap=1),
-        Parameter("discharge", "Discharge", "m³/s", (0, 400_000), (0, 100_000)),
-        Parameter("water_temp", "Water temperature", "°C", (-5, 60), (-1, 38), replicate_gap=5),
-        Parameter("tds", "Total dissolved solids", "mg/L", (0, 400_000), (3, 40_000)),
-        Parameter("hco3", "Bicarbonate", "mg/L", (0, 30_000), (0, 1_500), 61.017, -1),
-        Parameter("cl", "Chloride", "mg/L", (0, 200_000), (0, 20_000), 35.453, -1),
-        Parameter("so4", "Sulphate", "mg/L", (0, 100_000), (0, 5_000), 96.063, -2, "s"),
-        Parameter("ca", "Calcium", "mg/L", (0, 30_000), (0, 1_000), 40.078, 2),
-        Parameter("mg", "Magnesium", "mg/L", (0, 30_000), (0, 1_500), 24.305, 2),
-        Parameter("na", "Sodium", "mg/L", (0, 130_000), (0, 12_000), 22.990, 1),
-        Parameter("k", "Potassium", "mg/L", (0, 9_000), (0, 500), 39.098, 1),
-        Parameter("nh4", "Ammonium", "mg/L", (0, 5_000), (0, 50), 18.0385, 1, "n"),
-        Parameter("no3", "Nitrate", "mg/L", (0, 5_000), (0, 250), 62.0025, -1, "n"),
-        Parameter("no2", "Nitrite", "mg/L", (0, 900), (0, 10), 46.0055, -1, "n"),
-        Parameter("po4", "Orthophosphate", "mg/L", (0, 5_000), (0, 30), 94.9714, -3, "p"),
-        Parameter("bod5", "Five-day biochemical oxygen demand", "mg/L", (0, 9_000), (0, 100)),
-        Parameter("tss", "Total suspended solids", "mg/L", (0, 1_000_000), (0, 5_000)),
-        Parameter("o2", "Dissolved oxygen", "mg/L", (0, 30), (0.01, 22), 31.9988),
-    )
-}
-CODES = tuple(PARAMETERS)
-MAJOR_IONS = ("ca", "mg", "na", "hco3", "cl", "so4")
-MINOR_IONS = ("k", "no3")
-NON_DETECT_SHARE = 0.5  # of its limit, wherever a non-detect must be a number
+class OwnParameter(Section):
+    """A [parameters.CODE] block. For a built-in code, it adds names or replaces ranges."""
+
+    unit: str | None = Field(None, min_length=1)
+    title: str | None = None
+    names: list[str] = []
+    possible: tuple[float, float] | None = None
+    usual: tuple[float, float] | None = None
+
+    @model_validator(mode="after")
+    def _ranges_rise(self) -> Self:
+        for key, bounds in (("possible", self.possible), ("usual", self.usual)):
+            if bounds and bounds[0] >= bounds[1]:
+                raise ValueError(f"{key} must be [lowest, highest]")
+        return self
+
+
+class Catalogue(Mapping[str, Parameter]):
+    """Parameters by code. It never changes, so what is worked out from it can be cached."""
+
+    def __init__(self, parameters: Mapping[str, Parameter]) -> None:
+        self._parameters = dict(parameters)
+        self.fingerprint = fingerprint([replace(parameter, title="") for parameter in parameters.values()])
+
+    @classmethod
+    def of(cls, entries: Mapping[str, Mapping[str, Any]]) -> "Catalogue":
+        """From entries in the form of parameters.toml."""
+        parameters = {}
+        for code, entry in entries.items():
+            keys: dict[str, Any] = {key: tuple(item) if isinstance(item, list) else item for key, item in entry.items()}
+            parameters[code] = whole = Parameter(code, **keys)
+            for fraction in FRACTIONS if whole.fractions else ():
+                part = f"{code}_{fraction}"
+                title = f"{whole.title}, {fraction}"
+                parameters[part] = replace(whole, code=part, title=title, names=(), usgs={}, fractions=False)
+        return cls(parameters)
+
+    def with_own(self, blocks: Mapping[str, OwnParameter]) -> "Catalogue":
+        return Catalogue({**self, **{code: self._declared(code, block) for code, block in blocks.items()}})
+
+    def _declared(self, code: str, block: OwnParameter) -> Parameter:
+        if not re.fullmatch(r"[a-z][a-z0-9_]*", code) or code == "wqi":
+            raise ValueError(f"parameters.{code}: a code has small letters, digits and _, and is not wqi")
+        if code not in self and block.unit is None:
+            raise ValueError(f"parameters.{code}.unit is needed")
+        parameter = self.get(code) or Parameter(code, code.replace("_", " ").capitalize(), block.unit or "")
+        if block.unit and _plain_unit(block.unit) != _plain_unit(parameter.unit):
+            raise ValueError(f"parameters.{code}.unit: {code} is built in, and is stored in {parameter.unit}")
+        changes = block.model_dump(exclude_none=True, exclude={"unit"}) | {"names": (*parameter.names, *block.names)}
+        parameter = replace(parameter, **changes, is_own=True)
+        possible, usual = parameter.possible or ANY_VALUE, block.usual
+        if usual and not possible[0] <= usual[0] < usual[1] <= possible[1]:
+            raise ValueError(f"parameters.{code}.usual must lie within its possible range")
+        return parameter
+
+    def __getitem__(self, code: str) -> Parameter:
+        return self._parameters[code]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._parameters)
+
+    def __len__(self) -> int:
+        return len(self._parameters)
+
+    def __hash__(self) -> int:
+        return hash(self.fingerprint)
+
+    def __eq__(self, other: object) -> bool:
+        return self is other
+
+
+def _plain_unit(unit: str) -> str:
+    return unit.casefold().replace("μ", "u")
+
+
+PARAMETERS = Catalogue.of(declared("parameters"))
+# The columns of the `samples` table, which the index and the models work on.
+CODES = tuple(code for code, parameter in PARAMETERS.items() if parameter.in_samples)

@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from schemas.sources import Section
+from schemas.declarations import Section
 
 # The upper bound of each class; a bound belongs to the better class.
 WQI_BOUNDS = (50, 100, 200, 300)

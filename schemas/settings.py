@@ -1,25 +1,20 @@
 """The keys of riverwq.toml, each with a default."""
 
-import hashlib
-import json
 import tomllib
+from collections.abc import Iterable
+from functools import cached_property
 from typing import Any, Self
 from zoneinfo import ZoneInfo
 
 from pydantic import Field, ValidationError, field_validator, model_validator
-from pydantic_core import to_jsonable_python
 
 from schemas import TARGET_NAMES, TargetName
+from schemas.declarations import Section, fingerprint
 from schemas.errors import UsageError
-from schemas.parameters import PARAMETERS
+from schemas.expectations import COLUMNS, RESERVED_RULES, OwnExpectation
+from schemas.parameters import CODES, PARAMETERS, Catalogue, OwnParameter
 from schemas.profiles import PROFILES, Profile
-from schemas.sources import Section, Source, presets
-
-
-def fingerprint(*parts: Any) -> str:
-    """A short hash that changes when any of the parts does."""
-    text = json.dumps(to_jsonable_python(parts), sort_keys=True)
-    return hashlib.sha256(text.encode()).hexdigest()[:16]
+from schemas.sources import Source, presets
 
 
 class WqiSettings(Section):
@@ -46,8 +41,8 @@ class WqiSettings(Section):
                 raise ValueError(f"wqi.{key} names {name!r}, and the profiles are {', '.join(known)}")
         for name, profile in self.profiles.items():
             for code, standard in profile.items():
-                if code not in PARAMETERS:
-                    raise ValueError(f"wqi.profiles.{name}.{code} is none of {', '.join(PARAMETERS)}")
+                if code not in CODES:
+                    raise ValueError(f"wqi.profiles.{name}.{code} is none of {', '.join(CODES)}")
                 if standard.standard == standard.ideal_of(code):
                     raise ValueError(f"wqi.profiles.{name}.{code}.standard equals its ideal value")
         return self
@@ -100,13 +95,36 @@ class Settings(Section):
     schedule: Schedule = Field(default_factory=Schedule)
     notices: Notices = Field(default_factory=Notices)
     sources: dict[str, Source] = {}
+    parameters: dict[str, OwnParameter] = {}
+    validations: dict[str, OwnExpectation] = {}
+
+    @cached_property
+    def catalogue(self) -> Catalogue:
+        return PARAMETERS.with_own(self.parameters) if self.parameters else PARAMETERS
+
+    @model_validator(mode="after")
+    def _parameters_are_known(self) -> Self:
+        catalogue = self.catalogue
+        for name, rule in self.validations.items():
+            if name in RESERVED_RULES or not name.replace("-", "_").isidentifier():
+                raise ValueError(
+                    f"validations.{name}: choose a name of letters, digits and _ that no built-in rule has"
+                )
+            if rule.column not in COLUMNS:
+                raise ValueError(f"validations.{name}.column: {rule.column!r} is none of {', '.join(COLUMNS)}")
+            if rule.parameter is not None and rule.parameter not in catalogue:
+                raise ValueError(f"validations.{name}.parameter: {rule.parameter!r} is not in the catalogue")
+        return self
+
+    def validations_of(self, source: str | None) -> dict[str, OwnExpectation]:
+        return {name: rule for name, rule in self.validations.items() if not rule.sources or source in rule.sources}
 
     def source(self, name: str | None) -> Source:
         """The block of that name, over the preset of that name; either may be absent."""
         return self.sources.get(name or "", Source()).over(presets().get(name or "", Source()))
 
-    def require_source(self, name: str | None) -> None:
-        known = [*self.sources, *presets()]
+    def require_source(self, name: str | None, folders: Iterable[str] = ()) -> None:
+        known = list(dict.fromkeys([*self.sources, *folders, *presets()]))
         if name is not None and name not in known:
             raise UsageError(f"riverwq.toml has no [sources.{name}]. The sources are {', '.join(known)}.")
 
@@ -123,4 +141,4 @@ def parse_settings(content: bytes) -> Settings:
 def _explain(fault: dict[str, Any]) -> str:
     key = ".".join(map(str, fault["loc"]))
     cause = "there is no such key" if fault["type"] == "extra_forbidden" else fault["msg"]
-    return f"riverwq.toml: {key}: {cause.removeprefix('Value error, ')}"
+    return ": ".join(filter(None, ["riverwq.toml", key, cause.removeprefix("Value error, ")]))

@@ -1,26 +1,24 @@
 """How one source's files are laid out: a user's [sources.NAME] block, or a preset."""
 
 import codecs
-import tomllib
+from datetime import date
 from functools import cache
-from importlib.resources import files
-from typing import Any, Literal
+from typing import Literal
 
-from pydantic import BaseModel, ConfigDict, Field, field_validator
+from pydantic import Field, field_validator
 
+from schemas.declarations import Section, declared
 
-class Section(BaseModel):
-    """A table of riverwq.toml. A key that is not declared is a typing mistake, and is refused."""
-
-    model_config = ConfigDict(
-        extra="forbid", frozen=True, coerce_numbers_to_str=True, allow_inf_nan=False, defer_build=True
-    )
+# What a lab's mark can say of a result.
+Remark = Literal["<", ">", "estimated", "contaminated", "qualified", "suspect", "rejected", "no result", "ok"]
 
 
 class UsgsFetch(Section):
     stations: list[str] = Field(min_length=1)
-    since: str = Field("1900-01-01", pattern=r"^\d{4}-\d\d-\d\d$")
+    services: list[Literal["samples", "daily"]] = Field(["samples"], min_length=1)
+    since: date = date(1900, 1, 1)
     trailing_months: int = Field(12, ge=1)
+    years_at_once: int = Field(25, ge=1)
     retries: int = Field(3, ge=0)
     retry_seconds: float = Field(10, ge=0)
     base_url: str | None = None
@@ -28,6 +26,7 @@ class UsgsFetch(Section):
 
 class Source(Section):
     signature: list[str] = []
+    marks: Literal["wqx", "usgs", "usgs_daily", "ceden", "eccc"] | None = None
     encoding: str | None = None
     sheet: str | None = None
     decimal: Literal[".", ","] | None = None
@@ -35,7 +34,11 @@ class Source(Section):
     station: str | None = None
     station_prefix: str = ""
     missing: list[str] = []
-    remarks: dict[str, Literal["<", ">"]] = {}
+    remarks: dict[str, Remark] = {}
+    unknown_marks: Literal["hold", "flag"] = "hold"
+    negative_means: Literal["<"] | None = None
+    nutrients_as: Literal["element", "ion"] | None = None
+    series: bool | None = None
     keep: dict[str, list[str]] = {}
     drop: dict[str, list[str]] = {}
     columns: dict[str, str] = {}
@@ -60,10 +63,10 @@ class Source(Section):
 
 
 @cache
-def declared(name: str) -> dict[str, Any]:
-    return tomllib.loads(files("schemas").joinpath(f"{name}.toml").read_text(encoding="utf-8"))
-
-
-@cache
 def presets() -> dict[str, Source]:
-    return {name: Source(**block) for name, block in declared("presets").items()}
+    """A preset that is `like` another has its keys too."""
+    found: dict[str, Source] = {}
+    for name, block in declared("presets").items():
+        own = Source(**{key: item for key, item in block.items() if key != "like"})
+        found[name] = own.over(found[block["like"]]) if "like" in block else own
+    return found

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from schemas.parameters import PARAMETERS
-from schemas.sources import declared
+from schemas.declarations import declared
+from schemas.parameters import CODES, PARAMETERS
 
 SQL_TYPES = {
     "text": "VARCHAR",
@@ -36,9 +36,10 @@ class Table:
 
 def _columns(names: str, meanings: dict[str, str]) -> tuple[Column, ...]:
     columns = []
-    for name in names.replace("*", " ".join(PARAMETERS)).split():
-        if parameter := PARAMETERS.get(name):
-            meaning = meanings.get("*", "{title}, in {unit}").format(title=parameter.title, unit=parameter.unit)
+    for name in names.replace("*", " ".join(CODES)).split():
+        if name in CODES:
+            parameter = PARAMETERS[name]
+            meaning = meanings.get("*", "{title}, in {unit}").format(title=parameter.title, unit=parameter.full_unit)
             columns.append(Column(name, "double", meaning))
         else:
             kind, meaning = declared("columns")[name]

@@ -1,129 +1,113 @@
-"""Finding, fetching and taking in deliveries, and taking one back."""
+"""Finding deliveries and taking them in."""
 
 import logging
-import time
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
-import pandas as pd
-from prefect import task
-from prefect.cache_policies import NO_CACHE
 from prefect.states import Failed, State
 
-from riverwq.reading.containers import is_clutter
-from riverwq.reading.reader import rules_hash
+from riverwq.intake.waiting import batches, what_to_read
+from riverwq.reading.cells.containers import is_clutter
 from riverwq.report.formats import counted
-from riverwq.usgs import fetch_results, usgs_id, window_start
-from schemas.errors import PassingFetchError
-from schemas.sources import UsgsFetch
-from tasks.deliveries import Delivery, known_deliveries, store_delivery
-from tasks.run import Run, say, step
-from warehouse.inbox import Arrival, find_files
+from schemas.records import Arrival
+from tasks.deliveries import Stored, store_deliveries
+from tasks.run import Run, attempt, say, step
+from warehouse.changes import known_deliveries
+from warehouse.inbox import find_files, identify
+from warehouse.store import Store
 
-_LONGEST_WAIT = 300  # seconds, whatever a Retry-After header asks for
+_MOST_TOLD = 20  # files of one batch, in the log
 
 
-def ingest_all(run: Run, files: list[str], source: str | None) -> None:
-    arrivals = run.attempt(find_deliveries, files, source) or []
-    for arrival in [*arrivals, *fetch_all(run)]:
-        stored = run.history.store.next_number
-        run.attempt(ingest_delivery, arrival)
-        if run.history.store.next_number == stored and arrival.delivery_id not in known_deliveries(run.history):
-            break  # a later file that was stored first would be undone by this one
+@dataclass(frozen=True)
+class Batch:
+    arrivals: tuple[Arrival, ...]
+
+    def __str__(self) -> str:
+        return self.arrivals[0].name + (f" and {len(self.arrivals) - 1:,} more" if len(self.arrivals) > 1 else "")
+
+
+@dataclass(frozen=True)
+class Waiting:
+    batches: tuple[Batch, ...] = ()
+    problems: tuple[str, ...] = ()
 
 
 @step("find deliveries")
-def find_deliveries(run: Run, files: list[str], source: str | None) -> list[Arrival]:
+def find_deliveries(run: Run, files: list[str], source: str | None) -> Waiting:
     """Archived files whose rules have changed, and then the new files in their order of arrival."""
-    found = find_files(run.workspace, map(Path, files), source, is_clutter)
-    run.problems += found.unreadable
+    with run.history() as history:
+        store, known = history.store, known_deliveries(history)
+    found = find_files(run.workspace, map(Path, files), source, is_clutter, {one.delivery_id for one in known})
     for name in found.unfinished:
         say(f"{name} is still being written, and is left for the next run", logging.WARNING)
-    copies: dict[str, list[Arrival]] = {}
-    for arrival in found.arrivals:
-        copies.setdefault(arrival.delivery_id, []).append(arrival)
-
-    known = known_deliveries(run.history)
-    again = [_read_again(run, row, copies.get(delivery_id, [])) for delivery_id, row in known.items()]
-    new = [max(same, key=lambda copy: copy.source is not None) for key, same in copies.items() if key not in known]
-    return [*filter(None, again), *new]
-
-
-def _read_again(run: Run, row: Delivery, copies: list[Arrival]) -> Arrival | None:
-    sources = [copy.source for copy in sorted(copies, key=lambda copy: not copy.was_named) if copy.source]
-    is_told = any(copy.was_named and copy.source for copy in copies)
-    source = sources[0] if is_told or (sources and row["named_source"] not in sources) else row["named_source"]
-    path = copies[0].path if copies else run.history.store.raw(row["delivery_id"])
-    is_unchanged = (source, rules_hash(run.settings.source(source))) == (row["named_source"], row["rules_hash"])
-    is_named = any(copy.was_named for copy in copies)
-    if is_named and row["status"] == "rejected":
-        is_unchanged = False  # whoever names a file expects to hear why it does not load
-    if is_named and (is_unchanged or row["status"] == "withdrawn"):
-        advice = "; `riverwq withdraw --undo` brings it back" if row["status"] == "withdrawn" else ""
-        say(f"{copies[0].name} has arrived before, as {row['source_file']}, and is {row['status']}{advice}")
-    # A rejected file is tried again only while it is still delivered: it may have been mended and replaced.
-    if is_unchanged or row["status"] == "withdrawn" or (row["status"] == "rejected" and not copies):
-        return None
-    return Arrival(path, row["delivery_id"], row["source_file"], source)
-
-
-@step("ingest {arrival.name}")
-def ingest_delivery(run: Run, arrival: Arrival) -> State | None:
-    row, rejection = store_delivery(run.history, arrival, run.settings, run.month)
-    run.record.inputs.append(
-        {"file": arrival.name, "sha256": arrival.delivery_id, "status": "rejected" if rejection else "accepted"}
-    )
-    if rejection:
-        return Failed(message=f"{arrival.name} was rejected: {rejection}. `riverwq check` shows how it is read.")
-    counts = f"{counted(row['values_accepted'], 'value')} accepted, {row['values_quarantined']:,} held"
-    note = f" ({row['message']})" if row["message"] else ""
-    say(f"Read {arrival.name}: {counts if row['values_read'] else 'no results'}{note}")
-    return None
-
-
-def fetch_all(run: Run) -> list[Arrival]:
-    """A source that is down fails by itself, and is asked no further in this run."""
-    arrivals: list[Arrival] = []
-    for name, source in run.settings.sources.items():
-        if usgs := source.usgs:
-            delays = [usgs.retry_seconds * 3**attempt for attempt in range(usgs.retries)]
-            fetch = fetch_station.with_options(retries=usgs.retries, retry_delay_seconds=delays or 0)
-            for station in usgs.stations:
-                arrivals += run.attempt(fetch, name, usgs_id(station), usgs) or []
-                if isinstance(run.last_error, PassingFetchError):
-                    break
-    return arrivals
-
-
-def _can_pass_later(_task: Any, _task_run: Any, state: State) -> bool:
-    return isinstance(state.data, PassingFetchError)
-
-
-@task(task_run_name="fetch {station}", cache_policy=NO_CACHE, persist_result=False, retry_condition_fn=_can_pass_later)
-def fetch_station(run: Run, source: str, station: str, usgs: UsgsFetch) -> list[Arrival]:
-    known, name = known_deliveries(run.history), f"{station}.csv"
-    months = [
-        row["month"]
-        for row in known.values()
-        if (row["source_file"], row["source"], row["status"]) == (name, source, "accepted")
+    problems = [
+        *found.problems,
+        *(f"{one.name} could not be opened: {one.fault}" for one in found.arrivals if one.fault),
     ]
-    start = window_start(usgs, max(months, default=None), run.month)
-    try:
-        content = fetch_results(station, start, usgs.base_url)
-    except PassingFetchError as error:
-        time.sleep(min(error.retry_after or 0, _LONGEST_WAIT))
-        raise
-    path = run.history.store.archive(content) if content else None
-    if path is None or path.name in known:
-        say(f"USGS has nothing new for {station} since {start}")
-        return []
-    return [Arrival(path, path.name, name, source)]
+    archived = {one.delivery_id: one.source_file for one in known if one.values_commit is not None}
+    problems += [
+        f"The archived copy of {archived[name]}, {store.raw(name)}, is damaged or missing. Its values stand, but it "
+        "cannot be read again. Restore it from a backup, or put the file in the inbox once more."
+        for name in store.damaged_archives(archived)
+        if not _mend_archive(store, name, found.arrivals)
+    ]
+    again, new, remarks = what_to_read(found.arrivals, known, run.settings, store.raw)
+    for remark in remarks:
+        say(remark)
+    waiting = [*batches(again, _size_of, is_together=True), *batches(new, _size_of)]
+    return Waiting(tuple(map(Batch, waiting)), tuple(problems))
 
 
-@step("withdraw {delivery[source_file]}")
-def set_withdrawn(run: Run, delivery: Delivery, is_withdrawn: bool) -> None:
-    restored = "rejected" if delivery["values_commit"] is None else "accepted"
-    run.history.store.commit(
-        "withdrawal", {"deliveries": pd.DataFrame([delivery | {"status": "withdrawn" if is_withdrawn else restored}])}
+def _mend_archive(store: Store, delivery_id: str, arrivals: Iterable[Arrival]) -> bool:
+    for arrival in (one for one in arrivals if one.delivery_id == delivery_id):
+        say(f"The archived copy of {arrival.name} was damaged, and is restored from the file", logging.WARNING)
+        return identify(store.archive(arrival.path.read_bytes())) == delivery_id
+    return False
+
+
+def _size_of(path: Path) -> int:
+    with suppress(OSError):
+        return path.stat().st_size
+    return 0
+
+
+def ingest_all(run: Run, waiting: Sequence[Batch], after: Sequence[State]) -> list[State]:
+    states: list[State] = []
+    for batch in waiting:
+        commits = Store(run.workspace).next_number
+        states.append(attempt(ingest, run, batch, after=states[-1:] or after))
+        if Store(run.workspace).next_number == commits:
+            break  # a later file that was stored first would be undone by this one
+    return states
+
+
+@step("ingest {batch}")
+def ingest(run: Run, batch: Batch) -> State | None:
+    with run.history() as history:
+        stored = store_deliveries(history, batch.arrivals, run.settings, run.month)
+    read = [one for one in stored if one.read]
+    for one in read[:_MOST_TOLD]:
+        say(_what_was_read(one))
+    if len(read) > _MOST_TOLD:
+        say(f"Read {counted(len(read) - _MOST_TOLD, 'more file')}")
+    rejections = [
+        f"{one.delivery.source_file} was rejected: {one.rejection}. `riverwq check` shows how it is read."
+        for one in stored
+        if one.rejection
+    ]
+    return Failed(message="\n".join(rejections)) if rejections else None
+
+
+def _what_was_read(stored: Stored) -> str:
+    assert stored.read
+    delivery, decisions = stored.delivery, stored.read.decisions
+    parts = [f"{counted(delivery.values_read, 'result')}, {delivery.values_quarantined:,} held"] * bool(
+        delivery.values_read
     )
-    say(f"{delivery['source_file']} is {'withdrawn' if is_withdrawn else 'back'}")
+    parts += [counted(len(decisions), "decision")] * bool(decisions)
+    note = f" ({delivery.message[:600]})" if delivery.message else ""
+    again = " again" if delivery.step != delivery.arrival else ""
+    return f"Read {delivery.source_file}{again}: {', '.join(parts) or counted(len(stored.read.contents.stations), 'station')}{note}"

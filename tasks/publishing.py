@@ -1,106 +1,83 @@
-"""Publishing the warehouse and the report, and telling people what the run found."""
+"""Settling what stands, publishing it, and telling people what the run found."""
 
-import json
-from collections.abc import Iterator
-from dataclasses import asdict
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
+from urllib.parse import quote
 
-import pandas as pd
 from prefect.artifacts import create_markdown_artifact
+from prefect.assets import materialize
 from prefect.blocks.core import Block
+from prefect.states import Failed, State
 
-from riverwq.assessment.tables import assessment_tables
-from riverwq.assessment.unusual import usual_ranges
-from riverwq.report import Digest
-from riverwq.report.page import held_values_csv, monthly_report
-from riverwq.report.texts import artifacts, station_notices, summary
-from riverwq.samples import KEYS
-from riverwq.training.scoring import prediction_tables, with_observed
-from riverwq.training.targets import TARGETS
-from schemas.errors import RiverwqError
-from tasks.deliveries import Delivery, known_deliveries
-from tasks.run import Run, say, step
-from warehouse.files import write_whole
-from warehouse.publishing import publish
-from warehouse.runs import RunRecord
-
-LAST_TASK = "send notices"
+from riverwq.report.news import fresh_events, new_champions, published
+from riverwq.report.texts import artifacts, data_notices, station_notices, summary
+from schemas.records import RunRecord
+from schemas.tables import PUBLISHED
+from tasks.run import Run, explain, say, step
+from tasks.tables import known_events, publish_tables, write_pages
+from warehouse.registry import promotions
+from warehouse.runs import run_records
+from warehouse.standing import Standing, save_standing
+from warehouse.workspace import Workspace
 
 
-def publish_all(run: Run) -> None:
-    published = [record for record in run.earlier if record.announced is not None]
-    told = {key: status for record in published for key, status in (record.announced or {}).items()}
-    deliveries = known_deliveries(run.history)
-    fresh = {key: row["status"] for key, row in deliveries.items() if row["status"] != told.get(key)}
-    if (digest := run.attempt(publish_warehouse, _news(run, published, deliveries, fresh))) is None:
-        return
-    run.record.announced, run.record.silent_stations = fresh, digest["silent"]["station_id"].tolist()
-    run.notices += [f"New champion of {promotion}" for promotion in run.promotions]
-    run.notices += station_notices(digest, published[-1].silent_stations if published else [])
-    run.summary = summary(digest)
-    run.attempt(write_report, digest)
+@dataclass(frozen=True)
+class Published:
+    record: RunRecord
+    summary: tuple[str, ...]
+    notices: tuple[str, ...]
+    problems: tuple[str, ...]  # with the report, which do not undo the publishing
 
 
-def _news(run: Run, published: list[RunRecord], deliveries: dict[str, Delivery], fresh: dict[str, str]) -> pd.DataFrame:
-    """The report is of all that its month has brought, or else of the last month that brought anything."""
-    month = run.record.month if fresh else next((record.month for record in published[::-1] if record.announced), "")
-    shown = {*fresh, *(key for record in published if record.month == month for key in record.announced or {})}
-    rows = [
-        (row["arrival"], key in fresh)
-        for key, row in deliveries.items()
-        if key in shown and row["status"] != "withdrawn"
-    ]
-    return pd.DataFrame(rows, columns=["arrival", "is_fresh"]).astype({"arrival": int, "is_fresh": bool})
+@step("apply the standing rules")
+def settle_measurements(run: Run) -> Standing:
+    with run.history() as history:
+        return save_standing(history)
 
 
-@step("publish river.duckdb")
-def publish_warehouse(run: Run, news: pd.DataFrame) -> Digest:
+def table_assets(workspace: Workspace) -> list[str]:
+    """Prefect Cloud shows these as assets. A server of one's own records them as events."""
+    return [f"riverwq://{workspace.key}/{quote(name)}" for name in PUBLISHED]
+
+
+@step("publish the warehouse and the report", make=partial(materialize, "riverwq://workspace/river.duckdb"))
+def publish_warehouse(run: Run, standing: Standing, record: RunRecord) -> Published:
     say("Publishing")
-    run.close_record()
-    return publish(run.history, _frames(run), usual_ranges(run.samples()), news)
+    workspace, problems = run.workspace, []
+    earlier = [one for one in run_records(workspace) if one.run_id != run.run_id]
+    last = next(reversed(published(earlier)), None)
+    with run.history() as history:
+        record = replace(record, announced=fresh_events(known_events(history), earlier))
+        digest = publish_tables(history, standing, run.settings, [*earlier, record], workspace.published)
+        champions = new_champions(promotions(history), last.last_commit if last else 0)
+    try:
+        write_pages(digest, run.settings, run.month, workspace.published)
+    except OSError as error:
+        problems.append(explain(error))
+    for name, markdown in artifacts(digest, champions).items():
+        show_in_dashboard(run.workspace, name, markdown, f"{run.month:%Y-%m}")
+    notices = [*data_notices(digest), *(f"New champion of {line}" for line in champions)]
+    notices += station_notices(digest, last.silent_stations if last else [])
+    record = replace(record, silent_stations=digest["silent"]["station_id"].tolist())
+    return Published(record, tuple(summary(digest)), tuple(notices), tuple(problems))
 
 
-def _frames(run: Run) -> Iterator[tuple[str, pd.DataFrame]]:
-    samples = run.samples()
-    for name, target in TARGETS.items():
-        issued = run.answers("issued", target)
-        if name == "wqi_partial":
-            estimates = issued.drop_duplicates(KEYS, keep="last")
-        if len(issued):
-            yield from prediction_tables(target, issued, samples)
-        replayed = with_observed(run.answers("backfill", target), target, samples)
-        yield (
-            f"backfill_{'forecasts' if target.is_forecast else 'predictions'}",
-            replayed.assign(month=replayed["sampled_at"]),
-        )
-    yield from assessment_tables(samples, run.history.frame("stations"), estimates, run.settings.wqi, run.month)
-    runs = pd.DataFrame(
-        [asdict(record) | {"inputs": json.dumps(record.inputs)} for record in (*run.earlier, run.record)]
-    )
-    yield "runs", runs.astype(dict.fromkeys(("month", "started_at", "finished_at"), "datetime64[us]"))
+def show_in_dashboard(workspace: Workspace, name: str, markdown: str, month: str) -> None:
+    description = f"{name.replace('-', ' ').capitalize()}, {month}"
+    create_markdown_artifact(markdown, key=f"riverwq-{name}-{workspace.key}", description=description)
 
 
-@step("write the report")
-def write_report(run: Run, digest: Digest) -> None:
-    for key, markdown in artifacts(digest, run.promotions).items():
-        create_markdown_artifact(
-            markdown, key=f"riverwq-{key}", description=f"{key.replace('-', ' ').capitalize()}, {run.month:%Y-%m}"
-        )
-    write_whole(run.workspace.report, monthly_report(digest, run.settings.title, run.month).encode())
-    write_whole(run.workspace.held_values, held_values_csv(digest))
-
-
-@step(LAST_TASK)
-def send_notices(run: Run) -> None:
-    """One message for the whole run, and none where all is well."""
-    lines, name = [*run.problems, *run.notices], run.settings.notices.block
-    if not (name and lines):
-        return
-    subject = f"{run.settings.title}, {run.month:%Y-%m}: {'the run failed' if run.problems else 'news from the run'}"
+@step("send the notice")
+def send_notice(block_name: str, subject: str, lines: list[str]) -> State | None:
     # Chat services take <…> for a mention or a link, and @ for a call to everyone.
     body = "\n".join(lines).translate(str.maketrans("<>@[]", "‹›＠［］"))
     try:
-        block: Any = Block.load(name)
-        block.notify(body, subject=subject)
+        block: Any = Block.load(block_name)
+        with block.raise_on_failure():
+            block.notify(body, subject=subject)
     except Exception as error:
-        raise RiverwqError(f"The notice could not be sent through notices.block, {name}: {error}") from None
+        return Failed(
+            message=f"The notice could not be sent through notices.block, {block_name}: {error}. The next run sends it."
+        )
+    return None

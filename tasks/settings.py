@@ -1,12 +1,22 @@
-"""A workspace's settings, with the checks that need the reader."""
+"""A workspace's settings, with the checks that need the reader, the models or Great Expectations."""
 
-from riverwq.reading.roles import check_source
 from schemas.settings import Settings
 from warehouse.workspace import Workspace
 
 
 def checked_settings(workspace: Workspace) -> Settings:
+    """Each check imports its libraries only where the settings need it, since they take seconds."""
     settings = workspace.settings()
-    for name, source in settings.sources.items():
-        check_source(name, source)
+    if settings.sources or settings.parameters:
+        from riverwq.reading.detection.headers import check_reading_settings
+
+        check_reading_settings(settings)
+    if settings.training.skip:
+        from riverwq.training.targets import check_skipped
+
+        check_skipped(settings.training.skip)
+    if settings.validations:
+        from riverwq.intake.validation import check_own
+
+        check_own(settings.validations)
     return settings

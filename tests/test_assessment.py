@@ -5,6 +5,7 @@ import pandas as pd
 import pymannkendall
 import pytest
 from helpers import river, samples_of
+from riverwq.assessment.unusual import usual_ranges
 
 from riverwq.assessment.ccme import ccme_wqi
 from riverwq.assessment.completeness import completeness
@@ -13,7 +14,6 @@ from riverwq.assessment.irrigation import irrigation
 from riverwq.assessment.reaches import reach_changes
 from riverwq.assessment.sample_checks import sample_checks
 from riverwq.assessment.trends import trends
-from riverwq.assessment.unusual import usual_ranges
 from riverwq.wqi import standing, sub_indices, with_wqi, wqi, wqi_class
 from schemas.parameters import CODES
 from schemas.profiles import PROFILES, Standard

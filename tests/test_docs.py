@@ -4,8 +4,8 @@ import re
 
 import pytest
 from helpers import ROOT, deliver, read, river, rows, run, workspace_at
-
 from riverwq.reading.roles import ROLES, check_source
+
 from schemas.settings import Schedule, TrainingSettings, WqiSettings, parse_settings
 from schemas.sources import Source, UsgsFetch
 from schemas.tables import data_dictionary

@@ -8,12 +8,12 @@ import pytest
 from helpers import read
 from hypothesis import given
 from hypothesis import strategies as st
-
-from riverwq.reading.cells import Cells
 from riverwq.reading.conversions import conversion
 from riverwq.reading.dates import read_times
 from riverwq.reading.names import understand
 from riverwq.reading.numbers import read_numbers
+
+from riverwq.reading.cells import Cells
 from schemas.errors import FileRejectedError
 from schemas.parameters import MAJOR_IONS, PARAMETERS
 from schemas.sources import Source

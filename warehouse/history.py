@@ -1,23 +1,29 @@
-"""What the commits add up to: which value stands, and which models and predictions are on record."""
+"""The store as a database in memory, with a view `stored.x` over the Parquet files of each stored table."""
 
 import re
-from typing import Any
+from collections.abc import Iterator, Mapping
+from dataclasses import fields
+from pathlib import Path
+from types import TracebackType
+from typing import Any, Self, TypeVar
 
 import duckdb
 import pandas as pd
+import pyarrow as pa
 
-from schemas.parameters import CODES, NON_DETECT_SHARE
+from schemas.parameters import PARAMETERS
 from schemas.tables import STORED
 from warehouse.queries import literal, queries
-from warehouse.store import Store
+from warehouse.store import FORMAT_VERSION, Store
 
-MEMORY_LIMIT = "1GB"  # past it, DuckDB spills to the store's scratch folder
-_OF_A_DELIVERY = ("measurements", "quarantine", "validations", "set_aside", "stations")
+MEMORY_LIMIT = "1500MB"  # past it, DuckDB spills to the store's scratch folder
+# The migration carried these over from format 1, whose own files of them are not read again.
+_MIGRATED = ("deliveries", "validations", "set_aside", "stations")
+_ROWS_AT_ONCE = 1 << 19
+_Record = TypeVar("_Record")
 
 
 class History:
-    """A database in memory, with a view `stored.x` over the Parquet files of each stored table."""
-
     def __init__(self, store: Store) -> None:
         self.store = store
         store.scratch.mkdir(parents=True, exist_ok=True)
@@ -28,68 +34,82 @@ class History:
             "preserve_insertion_order": False,
         }
         self.connection = duckdb.connect(config=settings)
-        self.connection.execute("CREATE SCHEMA stored; SET enable_progress_bar = false")
-        self._viewed: dict[str, list[int]] = {}
-        self._settled: list[int] | None = None
+        self.connection.execute(f"CREATE SCHEMA stored; SET enable_progress_bar = false; {queries('macros')['macros']}")
+        self.connection.register("built_in", _BUILT_IN)
+        self._viewed: dict[str, dict[int, Path]] = {}
+        self._reading_commits: set[int] = set()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, _kind: object, error: BaseException | None, _trace: TracebackType | None) -> None:
+        self.connection.close()
+        # A signal inside a query comes out of DuckDB as an ordinary error, which a run would note and go on from.
+        if error and (signal := error.__cause__ or error.__context__) and not isinstance(signal, Exception):
+            raise signal from None
 
     def frame(self, query: str, **parameters: object) -> pd.DataFrame:
         """The result of a query of sql/history.sql."""
-        return self._table(queries("history")[query], parameters).to_pandas(date_as_object=False)
+        return self.table(queries("history")[query], parameters).to_pandas(date_as_object=False)
 
-    def answers(self, query: str, target: str, definitions: dict[str, str]) -> pd.DataFrame:
-        """The same, for a query of one target's predictions. The first definition is for every other station."""
-        parts = queries("history")
-        sql = parts[query].replace("{answers}", parts["answers"]).replace("{is_current}", parts["is_current"])
-        own = {"stations": list(definitions), "definitions": list(definitions.values())}
-        return self._table(sql, {"target": target, **own}).to_pandas(date_as_object=False)
+    def records(self, kind: type[_Record], query: str, **parameters: object) -> list[_Record]:
+        """The same, as instances of a dataclass."""
+        table = self.table(queries("history")[query], parameters)
+        names = [field.name for field in fields(kind) if field.name in table.column_names]  # type: ignore[arg-type]
+        return [kind(**row) for row in table.select(names).to_pylist()]
 
-    def records(self, query: str, **parameters: object) -> list[dict[str, Any]]:
-        return self._table(queries("history")[query], parameters).to_pylist()
-
-    def run(self, sql: str) -> None:
+    def table(self, sql: str, parameters: Mapping[str, object] | None = None) -> pa.Table:
         self._view_those_in(sql)
-        self.connection.execute(sql)
+        return self.connection.sql(sql, params=dict(parameters) if parameters else None).to_arrow_table()
 
-    def samples(self) -> pd.DataFrame:
-        """The frame that riverwq.samples describes."""
-        self.settle()
-        columns = ", ".join(
-            f"max(CASE place WHEN {place} THEN working END) AS {code}" for place, code in enumerate(CODES)
-        )
-        sql = queries("history")["samples"].format(columns=columns, codes=list(CODES), share=NON_DETECT_SHARE)
-        return self._table(sql).to_pandas(self_destruct=True, split_blocks=False)
-
-    def settle(self) -> None:
-        """Work out which values stand, unless no delivery has changed since."""
-        if self._settled != (deliveries := list(self.store.paths("deliveries.parquet"))):
-            for statement in queries("standing").values():
-                self.run(statement)
-            self._settled = deliveries
-
-    def _table(self, sql: str, parameters: dict[str, object] | None = None) -> Any:
+    def parts(self, sql: str, parameters: Mapping[str, object] | None = None) -> Iterator[pa.Table]:
+        """A result that may be too large to hold at once."""
         self._view_those_in(sql)
-        return self.connection.sql(sql, params=parameters or None).to_arrow_table()
+        batches = self.connection.execute(sql, parameters).to_arrow_reader(_ROWS_AT_ONCE)
+        return (pa.Table.from_batches([batch]) for batch in batches)
+
+    def run(self, *statements: str) -> None:
+        for sql in statements:
+            self._view_those_in(sql)
+            self.connection.execute(sql)
+
+    def add_up_deliveries(self, since_step: int | None = None) -> None:
+        """Run sql/deliveries.sql. `stored.readings` then has those that count now, or did at any step since that one."""
+        self.run(*queries("deliveries").values())
+        wanted = "SELECT DISTINCT commit FROM versions WHERE until >= coalesce($step, last_step())"
+        self._reading_commits = set(self.table(wanted, {"step": since_step})["commit"].to_pylist())
+        self.run(queries("weighing")["known"])
+
+    def view_files(self, name: str, paths: Mapping[int, Path], columns: str) -> None:
+        """A view of one file of each commit, with that commit's number. With no files, it has these columns."""
+        if paths:
+            files = f"read_parquet([{', '.join(map(file_literal, paths.values()))}], hive_partitioning = false)"
+            rows = f"SELECT *, {list(paths)}[file_index::INT + 1] AS commit FROM {files}"
+        else:
+            empty = f"no_{name.replace('.', '_')}"
+            self.connection.execute(f"CREATE TEMP TABLE IF NOT EXISTS {empty} ({columns}, commit INT)")
+            rows = f"FROM {empty}"
+        self.connection.execute(f"CREATE OR REPLACE VIEW {name} AS {rows}")
 
     def _view_those_in(self, sql: str) -> None:
         for table in set(re.findall(r"\bstored\.(\w+)", sql)):
-            self._view(table)
+            paths = self.store.paths(f"{table}.parquet", range(2 if table in _MIGRATED else 1, FORMAT_VERSION + 1))
+            if table == "readings":
+                paths = {number: path for number, path in paths.items() if number in self._reading_commits}
+            if self._viewed.get(table) != paths:
+                self.view_files(f"stored.{table}", paths, STORED[table].sql_columns)
+                self._viewed[table] = paths
 
-    def _view(self, table: str) -> None:
-        paths = self.store.paths(f"{table}.parquet")
-        if table in _OF_A_DELIVERY:
-            live = {row["values_commit"] for row in self.records("deliveries") if row["status"] == "accepted"}
-            paths = {number: path for number, path in paths.items() if number in live}
-        if self._viewed.get(table) == list(paths):
-            return
-        if paths:
-            # Brackets and stars in a folder's name would be taken as a pattern.
-            names = ", ".join(literal(re.sub(r"([\[*?])", r"[\1]", str(path))) for path in paths.values())
-            files = f"read_parquet([{names}], hive_partitioning = false)"
-            rows = f"SELECT *, {list(paths)}[file_index::INT + 1] AS commit FROM {files}"
-        else:
-            self.connection.execute(
-                f"CREATE OR REPLACE TEMP TABLE no_{table} ({STORED[table].sql_columns}, commit INT)"
-            )
-            rows = f"FROM no_{table}"
-        self.connection.execute(f"CREATE OR REPLACE VIEW stored.{table} AS {rows}")
-        self._viewed[table] = list(paths)
+
+def file_literal(path: Path) -> str:
+    """Brackets, stars and question marks in a folder's name would be taken as a pattern."""
+    return literal(re.sub(r"([\[*?])", r"[\1]", str(path)))
+
+
+_BUILT_IN = pa.table(
+    {"parameter": list(PARAMETERS)}
+    | {
+        name: [getattr(parameter, name) for parameter in PARAMETERS.values()]
+        for name in ("unit", "basis", "molar_mass", "replicate_gap", "replicate_factor")
+    }
+)

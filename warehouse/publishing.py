@@ -13,7 +13,7 @@ import duckdb
 import pandas as pd
 
 from schemas.errors import StoreError
-from schemas.parameters import PARAMETERS
+from schemas.parameters import Catalogue
 from schemas.tables import PUBLISHED, STORED, Table
 from warehouse.files import move_into_place
 from warehouse.history import History
@@ -21,21 +21,20 @@ from warehouse.queries import literal, queries
 from warehouse.store import to_arrow
 
 _STORAGE_VERSION = "v1.0.0"  # BI drivers run DuckDB 1.x, which cannot open a 2.0 file
+_DATABASE = "river.duckdb"
 _SWAP_ATTEMPTS = 5
 
 
 def publish(
-    history: History, frames: Iterable[tuple[str, pd.DataFrame]], usual_ranges: pd.DataFrame, news: pd.DataFrame
+    history: History, folder: Path, catalogue: Catalogue, frames: Iterable[tuple[str, pd.DataFrame]], news: pd.DataFrame
 ) -> dict[str, pd.DataFrame]:
-    """Publish these frames with the store's own tables, and return the results of sql/digest.sql."""
-    workspace = history.store.workspace
-    draft = workspace.published / ".draft"  # beside its destination, which may be another disk than the store's
+    """Publish these frames with the tables of a settled history, and return the results of sql/digest.sql."""
+    draft = folder / ".draft"  # beside its destination, which may be another disk than the store's
     shutil.rmtree(draft, ignore_errors=True)
     draft.mkdir(parents=True)
     try:
-        _build(history, draft, frames, usual_ranges)
-        digest = _digest(draft / workspace.database.name, news)
-        _swap(draft, workspace.database, workspace.parquet)
+        digest = _build(history, draft, catalogue, frames, news)
+        _swap(draft, folder / _DATABASE, folder / "parquet")
     except duckdb.IOException as error:
         cause = str(error).rpartition("Original error: ")[2]
         raise StoreError(
@@ -47,30 +46,29 @@ def publish(
 
 
 def _build(
-    history: History, draft: Path, frames: Iterable[tuple[str, pd.DataFrame]], usual_ranges: pd.DataFrame
-) -> None:
+    history: History, draft: Path, catalogue: Catalogue, frames: Iterable[tuple[str, pd.DataFrame]], news: pd.DataFrame
+) -> dict[str, pd.DataFrame]:
     connection = history.connection
-    history.settle()
-    connection.execute(f"ATTACH {literal(draft / 'river.duckdb')} AS out (STORAGE_VERSION '{_STORAGE_VERSION}')")
+    connection.execute(f"ATTACH {literal(draft / _DATABASE)} AS out (STORAGE_VERSION '{_STORAGE_VERSION}')")
     try:
-        connection.execute("".join(map(_definition, PUBLISHED.values())))
+        connection.execute("BEGIN;" + "".join(map(_definition, PUBLISHED.values())) + "COMMIT")
         connection.execute(f"CREATE OR REPLACE TEMP TABLE given_metrics ({STORED['metrics'].sql_columns})")
         for name, frame in frames:
             if len(frame):
                 connection.register("given", to_arrow(PUBLISHED[name], frame))
                 connection.execute(f"INSERT INTO {'given_metrics' if name == 'metrics' else f'out.{name}'} FROM given")
                 connection.unregister("given")
-        units = pd.DataFrame(
-            [(code, parameter.unit) for code, parameter in PARAMETERS.items()], columns=["parameter", "unit"]
-        )
-        connection.register("given_units", units)
-        connection.register("given_usual_ranges", usual_ranges.astype({"station_id": "str", "parameter": "str"}))
+        parameters = pd.DataFrame([vars(parameter) | {"parameter": code} for code, parameter in catalogue.items()])
+        connection.register("given_parameters", to_arrow(PUBLISHED["parameters"], parameters))
         for name, query in queries("publish").items():
             columns = ", ".join(f'"{column.name}"' for column in PUBLISHED[name].columns)
             history.run(f"INSERT INTO out.{name} SELECT {columns} FROM ({query}\n)")
         for name in PUBLISHED:
             connection.execute(f"COPY out.{name} TO {literal(draft / f'{name}.parquet')}")
         connection.execute("CHECKPOINT out")
+        with connection.cursor() as reader:
+            reader.register("news", news).execute("USE out; SET enable_progress_bar = false")
+            return {name: reader.execute(query).df() for name, query in queries("digest").items()}
     finally:
         connection.execute("DETACH DATABASE IF EXISTS out")
 
@@ -85,12 +83,6 @@ def _definition(table: Table) -> str:
             *(f'COMMENT ON COLUMN {name}."{column.name}" IS {literal(column.meaning)};' for column in table.columns),
         ]
     )
-
-
-def _digest(database: Path, news: pd.DataFrame) -> dict[str, pd.DataFrame]:
-    with duckdb.connect(database, read_only=True) as connection:
-        connection.register("news", news).execute("SET enable_progress_bar = false")
-        return {name: connection.execute(query).df() for name, query in queries("digest").items()}
 
 
 def _swap(draft: Path, database: Path, parquet: Path) -> None:

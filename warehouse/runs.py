@@ -1,38 +1,16 @@
 """The record of each run. It lies beside the commits, so a run that finds nothing new stores no data."""
 
 import json
-from dataclasses import asdict, dataclass, field
-from datetime import UTC, datetime
+from dataclasses import asdict
 
 from schemas.errors import StoreError
+from schemas.records import RunRecord
 from warehouse.files import write_whole
 from warehouse.workspace import Workspace
 
 
-def utc_now() -> str:
-    return datetime.now(UTC).replace(tzinfo=None).isoformat(timespec="seconds")
-
-
-@dataclass
-class RunRecord:
-    run_id: int
-    command: str
-    month: str
-    settings: str
-    libraries: str
-    flow_run_id: str | None
-    status: str = "running"
-    message: str | None = None
-    started_at: str = field(default_factory=utc_now)
-    finished_at: str | None = None
-    inputs: list[dict[str, str]] = field(default_factory=list)
-    last_commit: int = 0
-    # What has been published and announced, so that the next run tells only what is new.
-    announced: dict[str, str] | None = None  # the status of each delivery that it told of, by id
-    silent_stations: list[str] = field(default_factory=list)
-
-    def save(self, workspace: Workspace) -> None:
-        write_whole(workspace.store / "runs" / f"{self.run_id:06}.json", json.dumps(asdict(self), indent=1).encode())
+def save_record(workspace: Workspace, record: RunRecord) -> None:
+    write_whole(workspace.store / "runs" / f"{record.run_id:06}.json", json.dumps(asdict(record), indent=1).encode())
 
 
 def run_records(workspace: Workspace) -> list[RunRecord]:
@@ -46,3 +24,15 @@ def run_records(workspace: Workspace) -> list[RunRecord]:
                 f"{path} is damaged. It records one run and holds no data: restore it, or delete it."
             ) from None
     return records
+
+
+def last_published_commit(workspace: Workspace) -> int:
+    """The commit that the published files were built from. A store that lacks it is empty or has been rolled back."""
+    import pyarrow as pa  # `status` starts faster without it
+    import pyarrow.parquet as pq
+
+    try:
+        with (workspace.parquet / "runs.parquet").open("rb") as file:
+            return max(filter(None, pq.read_table(file, columns=["last_commit"])[0].to_pylist()), default=0)
+    except (OSError, pa.ArrowException):  # the published files are disposable
+        return 0

@@ -1,5 +1,6 @@
 """A workspace's folders, its settings and its lock."""
 
+import hashlib
 import os
 import time
 from importlib.resources import files
@@ -26,8 +27,13 @@ class Workspace:
         self.report = self.published / "report.html"
         self.held_values = self.published / "held_values.csv"
 
+    @property
+    def key(self) -> str:
+        """It tells this workspace's deployments and artifacts from those of another on the same server."""
+        return hashlib.sha256(os.fsencode(self.root)).hexdigest()[:8]
+
     def require(self) -> None:
-        if not any(path.exists() for path in (self.settings_file, self.inbox, self.store)):
+        if not any(os.path.lexists(path) for path in (self.settings_file, self.inbox, self.store)):
             raise UsageError(f"{self.root} is not a workspace. Name one with -w, or make one with `riverwq init DIR`.")
 
     def create(self, title: str | None = None) -> bool:
@@ -46,6 +52,9 @@ class Workspace:
         for place, (name, content) in enumerate(deliveries.items()):
             (self.inbox / name).write_bytes(content)
             os.utime(self.inbox / name, (modified := time.time() - 60 - len(deliveries) + place, modified))
+
+    def source_folders(self) -> list[str]:
+        return sorted(path.name for path in self.inbox.glob("*") if path.is_dir())
 
     def settings(self) -> "Settings":
         from schemas.settings import parse_settings  # `status` and `sql` start faster without it

@@ -16,9 +16,11 @@ _RHYTHM_VISITS = 9
 def completeness(samples: pd.DataFrame, month: date) -> pd.DataFrame:
     days = samples["sampled_at"].to_numpy().astype("datetime64[D]")
     has_wqi = samples["wqi"].notna().to_numpy()
+    is_closed = (samples["closed"] < pd.Timestamp(month) + pd.offsets.MonthBegin()).to_numpy()
     rows = [
         {"station_id": station, "share_with_wqi": has_wqi[at].mean()}
         | _rhythm(np.unique(days[at]), np.datetime64(month))
+        | ({"is_silent": False} if is_closed[at.start] else {})
         for station, at in by_station(samples)
     ]
     return pd.DataFrame(rows)

@@ -1,1 +1,1 @@
-"""One reader for every file: bytes in, a ledger of values out. Start at `reader.read_file`."""
+"""Reading a file, one way: bytes, then cells, then a plan, then readings. Start at reader.py."""

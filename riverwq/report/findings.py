@@ -31,7 +31,12 @@ def listing(title: str, frame: pd.DataFrame, columns: dict[str, Callable[[Any], 
 
 
 def _with_unit(row: Any, text: str) -> str:
-    return text if row.parameter == "ph" else f"{text} {PARAMETERS[row.parameter].unit}"
+    unit = PARAMETERS[row.parameter].unit if row.parameter in PARAMETERS else getattr(row, "unit", None)
+    return text if row.parameter == "ph" or pd.isna(unit) else f"{text} {unit}"
+
+
+def _stood(row: Any, value: float, censoring: str | None) -> str:
+    return "no value" if pd.isna(value) and pd.isna(censoring) else _with_unit(row, bounded(value, censoring))
 
 
 def _classed(name: str, wqi: float, is_estimate: bool) -> str:
@@ -86,17 +91,19 @@ def attention(digest: Digest) -> dict[str, Listing]:
                 "Parameter": lambda row: row.parameter,
                 "As written": lambda row: row.raw_value,
                 "Cause": lambda row: row.message,
+                "Reading": lambda row: row.reading_id,
             },
-            "In quarantine until the lab sends them again. held_values.csv lists them all.",
+            "Held until the lab sends them again, or a person decides. held_values.csv lists them all.",
         ),
         "restated": listing(
             "Restated values",
             digest["restated"],
             _SAMPLE | {
                 "Parameter": lambda row: row.parameter,
-                "Was": lambda row: bounded(row.old_value, row.old_censoring),
-                "Now": lambda row: _with_unit(row, bounded(row.new_value, row.new_censoring)),
-                "By": lambda row: row.source_file,
+                "Was": lambda row: _stood(row, row.old_value, row.old_censoring),
+                "Now": lambda row: _stood(row, row.new_value, row.new_censoring),
+                "Cause": lambda row: row.cause,
+                "File": lambda row: row.old_source_file if pd.isna(row.source_file) else row.source_file,
             },
         ),
         "checks": listing(

@@ -23,8 +23,8 @@ _PROFILE_TITLES = {"wqi": "WQI"} | {
     for code in ("nh4", "bod5", "o2", "po4", "no3", "ec", "cl")
 }
 _HELD_COLUMNS = [
-    "station_id", "sampled_at", "parameter", "raw_value", "corrected_value", "raw_unit", "message",
-    "source_file", "source_sheet", "source_row", "source_column",
+    "station_id", "sampled_at", "parameter", "raw_value", "corrected_value", "raw_unit", "decision", "reason",
+    "decided_by", "message", "reading_id", "source_file", "source_sheet", "source_row", "source_column",
 ]  # fmt: skip
 
 
@@ -65,7 +65,7 @@ def monthly_report(digest: Digest, title: str, month: date) -> str:
 
 
 def held_values_csv(digest: Digest) -> bytes:
-    """The lab fills in `corrected_value`, and the file is then a delivery: see the preset `held_values`."""
+    """Someone fills in `corrected_value` or `decision`, and the file is then a delivery: see riverwq.intake.answers."""
     held, text = digest["held"].reindex(columns=_HELD_COLUMNS).astype(object), io.StringIO()
     write_csv(text, _HELD_COLUMNS, held.where(held.notna(), None).itertuples(index=False))
     return text.getvalue().encode("utf-8-sig")  # without the mark, Excel garbles all but ASCII

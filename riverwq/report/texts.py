@@ -1,13 +1,19 @@
 """A run in words: the closing summary, the dashboard's artifacts, and the notice."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+
+import pandas as pd
 
 from riverwq.report import Digest
 from riverwq.report.findings import Listing, attention, deliveries, leaderboards, worsening
 from riverwq.report.formats import counted, day, number
 
 _SHOWN = 25
+_CAUSES = {
+    "delivery": "later deliveries", "re-reading": "reading files again under changed settings",
+    "upgrade": "reading files again after the upgrade", "withdrawal": "a withdrawal", "decision": "decisions",
+}  # fmt: skip
 _MARKUP = re.compile(r"[!-/:-@\[-`{-~]")
 
 
@@ -18,19 +24,44 @@ def summary(digest: Digest) -> list[str]:
         f"{counted(totals.stations, 'station')}"
     ]
     lines[0] += f", {day(totals.first_sample)} to {day(totals.last_sample)}" if totals.samples else ""
+    lines[0] += f"; {counted(totals.daily_values, 'daily value')}" if totals.daily_values else ""
     arrived = digest["deliveries"].query("is_fresh")
     lines.append(
         f"Arrived     {counted(len(arrived), 'file')}: {arrived['values_accepted'].sum():,} values accepted, "
         f"{arrived['values_quarantined'].sum():,} held, {arrived['values_set_aside'].sum():,} set aside"
         if len(arrived)
-        else "Arrived     nothing new"
+        else f"Arrived     {'no new file' if len(digest['restated_now']) else 'nothing new'}"
     )
+    if restated := _restated(digest["restated_now"]):
+        lines.append(f"Restated    {restated}")
     lines.append(f"WQI         {totals.computed:,} computed, {totals.estimated:,} estimated")
     if totals.samples and not totals.computed:
         lines[-1] += ": no sample has every parameter of its profile (see [wqi] in riverwq.toml)"
     if found := [f"{item.title.lower()} {item.total:,}" for item in attention(digest).values() if item.total]:
         lines.append(f"Attention   {', '.join(found)}")
     return lines + [f"{'' if place else 'Champions':<12}{line}" for place, line in enumerate(_champions(digest))]
+
+
+def _restated(counts: pd.DataFrame) -> str:
+    return ", ".join(
+        f"{counted(count, 'value')} by {_CAUSES[cause]}" for cause, count in counts.itertuples(index=False)
+    )
+
+
+def data_notices(digest: Digest) -> list[str]:
+    """A change that nobody delivered or asked for is news, and so is a delivery that fails a validation as a whole."""
+    restated = _restated(digest["restated_now"].query("cause in ('re-reading', 'upgrade')"))
+    failed = digest["failed_validations"].itertuples()
+    return [f"Restated {restated}: see `restatements`"] * bool(restated) + [
+        f"{row.source_file} fails validations.{row.rule} ({row.bounds})" for row in failed
+    ][:_SHOWN]
+
+
+def run_summary(lines: Iterable[str], problems: Sequence[str]) -> str:
+    """Markdown for the dashboard, with what went wrong first."""
+    wrong = Listing("What needs a person", len(problems), ["Problem"], [[problem] for problem in problems])
+    rows = [[line[:12].strip(), line[12:]] for line in lines]
+    return _markdown("Summary", [wrong, Listing("This run", len(rows), ["", ""], rows)], is_counted=False)
 
 
 def _champions(digest: Digest) -> list[str]:
@@ -51,7 +82,7 @@ def artifacts(digest: Digest, promotions: list[str]) -> dict[str, str]:
     found = attention(digest)
     news = (
         [found[name] for name in ("exceedances", "worsening", "restated")]
-        if digest["deliveries"]["is_fresh"].any()
+        if digest["deliveries"]["is_fresh"].any() or len(digest["restated_now"])
         else []
     )
     champions = Listing("New champions", len(promotions), ["Champion"], [[promotion] for promotion in promotions])
@@ -64,10 +95,10 @@ def artifacts(digest: Digest, promotions: list[str]) -> dict[str, str]:
     }
 
 
-def _markdown(title: str, listings: Iterable[Listing]) -> str:
+def _markdown(title: str, listings: Iterable[Listing], is_counted: bool = True) -> str:
     lines = []
     for item in (item for item in listings if item.total):
-        lines += ["", f"## {_escaped(item.title)} ({item.total:,})", "", _escaped(item.about), ""]
+        lines += ["", f"## {_escaped(item.title)}" + f" ({item.total:,})" * is_counted, "", _escaped(item.about), ""]
         lines += [f"| {' | '.join(row)} |" for row in (item.header, ["---"] * len(item.header))]
         lines += [f"| {' | '.join(map(_escaped, row))} |" for row in item.rows[:_SHOWN]]
         lines += ["", f"And {item.total - _SHOWN:,} more."] if item.total > _SHOWN else []

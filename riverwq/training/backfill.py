@@ -1,9 +1,7 @@
 """Replaying past months as if they were live, with a champion of their own."""
 
 from collections.abc import Iterator
-from dataclasses import asdict
 from datetime import date
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -16,6 +14,7 @@ from riverwq.training.scoring import with_observed
 from riverwq.training.targets import Target
 from riverwq.training.trials import TrialRunner, one_by_one
 from schemas.errors import TooLittleDataError
+from schemas.records import TrainingRecord
 from schemas.settings import Settings
 
 
@@ -24,7 +23,7 @@ def replay(
 ) -> Iterator[tuple[date, pd.DataFrame]]:
     """Each month's answers, from the samples taken up to its end alone."""
     training: Training | None = None
-    record: dict[str, Any] | None = None
+    record: TrainingRecord | None = None
     live = pd.DataFrame()
     for start in pd.date_range(first, last, freq="MS"):
         known = samples[samples["sampled_at"] < start + pd.offsets.MonthBegin()]
@@ -35,9 +34,9 @@ def replay(
                 training = train(
                     pose(target, known, settings), training.choice.trial.recipe if training else None, run=run
                 )
-                record, live, is_fresh = asdict(now) | {"status": "trained"}, pd.DataFrame(), True
+                record, live, is_fresh = now.recorded(0, target.name, "trained", "replay"), pd.DataFrame(), True
             except TooLittleDataError:
-                record = asdict(now) | {"status": "skipped"}
+                record = now.recorded(0, target.name, "skipped", "replay")
         if training is None:
             continue
         questions = questions_of(target, known, settings.wqi)

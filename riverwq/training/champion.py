@@ -59,6 +59,10 @@ def questions_of(target: Target, samples: pd.DataFrame, settings: WqiSettings) -
     """What the target is asked now. A sample whose inputs change is a new question; a forecast never is."""
     questions = target.questions(samples, settings)
     if target.is_forecast:
+        closed = samples.dropna(subset="closed").groupby("station_id")["closed"].first()
+        questions = questions[
+            ~(closed.reindex(questions["station_id"]).to_numpy() < questions["sampled_at"].to_numpy())
+        ]
         return questions.assign(inputs_hash=0, issued_month=questions.get("issued_month", questions["sampled_at"]))
     own = [name for name in questions if name in CODES or (name.startswith("x_") and name.endswith("_value"))]
     hashes = pd.util.hash_pandas_object(questions[[*own, "known"]].round(6), index=False)

@@ -4,13 +4,14 @@ from dataclasses import dataclass
 from datetime import date
 from functools import cache
 from importlib.metadata import version
-from typing import Any
 
 import pandas as pd
 import xgboost
 
 from riverwq.training.targets import Target
-from schemas.settings import Settings, fingerprint
+from schemas.declarations import fingerprint
+from schemas.records import Promotion, TrainingRecord
+from schemas.settings import Settings
 
 LEAST_LIVE_OBSERVATIONS = 10
 
@@ -39,26 +40,33 @@ class Conditions:
             month, count, fingerprint(settings.training.method), target.definition(settings.wqi), library_versions()
         )
 
-    def can_serve(self, record: dict[str, Any]) -> bool:
-        return (record["libraries"], record["definition"]) == (self.libraries, self.definition)
+    def recorded(
+        self, training_id: int, target: str, status: str, reason: str, message: str | None = None
+    ) -> TrainingRecord:
+        return TrainingRecord(training_id, target, status, reason, **vars(self), message=message)
+
+    def can_serve(self, record: Promotion) -> bool:
+        return (record.libraries, record.definition) == (self.libraries, self.definition)
 
 
-def why_due(now: Conditions, last: dict[str, Any] | None, live: pd.DataFrame, settings: Settings) -> str | None:
+def why_due(now: Conditions, last: TrainingRecord | None, live: pd.DataFrame, settings: Settings) -> str | None:
     """`last` is the target's latest row of `trainings`; `live` holds the champion's predictions since, as scored."""
     training = settings.training
     if last is None:
         return "it has not been trained"
-    if last["libraries"] != now.libraries:
+    if last.libraries != now.libraries:
         return "libraries changed"
-    if (last["settings_hash"], last["definition"]) != (now.settings_hash, now.definition):
+    if (last.settings_hash, last.definition) != (now.settings_hash, now.definition):
         return "settings changed"
-    if last["status"] == "failed":
+    if last.status == "failed":
         return "its last training failed"
-    if last["status"] == "skipped":
-        return "there is more data" if now.samples != last["samples"] else None
-    if now.samples >= last["samples"] * (1 + training.growth) - 1e-9:
-        return f"there is {now.samples / last['samples'] - 1:.0%} more data"
-    months = 12 * (now.month.year - last["month"].year) + now.month.month - last["month"].month
+    if last.status == "skipped":
+        return "there is more data" if now.samples != last.samples else None
+    if now.samples >= last.samples * (1 + training.growth) - 1e-9:
+        return f"there is {now.samples / last.samples - 1:.0%} more data"
+    months = 12 * (now.month.year - last.month.year) + now.month.month - last.month.month
+    if months < 0:
+        return "its last training was dated in the future"
     if months >= training.every_months:
         return f"{months} months have passed"
     if (ratio := live_error_ratio(live)) > training.drift:

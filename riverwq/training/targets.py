@@ -20,9 +20,10 @@ from riverwq.training.cases import (
 )
 from riverwq.training.forecast_cases import SMOOTHINGS, forecast_cases, forecast_questions
 from riverwq.training.partial_cases import partial_cases, partial_questions
+from schemas.declarations import fingerprint
 from schemas.errors import UsageError
 from schemas.profiles import WQI_BOUNDS
-from schemas.settings import WqiSettings, fingerprint
+from schemas.settings import WqiSettings
 
 Poser = Callable[[pd.DataFrame, WqiSettings], pd.DataFrame]
 

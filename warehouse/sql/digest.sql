@@ -1,11 +1,13 @@
 -- What the report, the summary and the notices tell, from the published tables.
--- The view `news` has the month's deliveries; `is_fresh` marks this run's. Long lists are cut, and say how long they are.
+-- The view `news` has the numbers of the month's deliveries and other changes; `is_fresh` marks this run's.
+-- Long lists are cut, and say how long they are.
 
 -- name: totals
 SELECT
     (SELECT count(*) FROM stations) AS stations,
     (SELECT count(*) FROM samples) AS samples,
     (SELECT count(*) FROM measurements) AS measurements,
+    (SELECT count(*) FROM daily_values) AS daily_values,
     (SELECT min(sampled_at) FROM samples) AS first_sample,
     (SELECT max(sampled_at) FROM samples) AS last_sample,
     (SELECT count(*) FROM wqi WHERE NOT is_estimate) AS computed,
@@ -52,11 +54,21 @@ QUALIFY lead(sampled_at) OVER station IS NULL
 ORDER BY wqi DESC, station_id;
 
 -- name: held
-FROM quarantine WHERE NOT is_resolved ORDER BY arrival DESC, source_sheet, source_row, source_column;
+FROM quarantine WHERE NOT is_resolved ORDER BY arrival DESC, source_sheet, source_row, source_column, reading_id;
 
 -- name: restated
-SELECT *, count(*) OVER () AS total FROM restatements SEMI JOIN news USING (arrival)
-ORDER BY sampled_at DESC, station_id, parameter LIMIT 300;
+SELECT restatements.*, unit, count(*) OVER () AS total
+FROM restatements SEMI JOIN news USING (arrival) LEFT JOIN parameters USING (parameter)
+ORDER BY coalesce(abs(new_value - old_value) < 0.001 * abs(old_value), false), sampled_at DESC, station_id, parameter, arrival
+LIMIT 300;
+
+-- name: restated_now
+SELECT cause, count(*) AS count FROM restatements JOIN news USING (arrival) WHERE is_fresh GROUP BY ALL ORDER BY ALL;
+
+-- name: failed_validations
+-- A workspace's own expectations that this run's deliveries fail as a whole.
+SELECT source_file, rule, bounds FROM validations JOIN news USING (arrival)
+WHERE is_fresh AND NOT success AND checked = 'delivery' ORDER BY arrival, rule;
 
 -- name: failed_checks
 SELECT sample_checks.*, count(*) OVER () AS total

@@ -3,50 +3,114 @@
 -- name: stations
 FROM stations ORDER BY station_id;
 
--- name: measurements
-SELECT
-    station_id, sampled_at, parameter, value, unit, censoring,
-    CASE
-        WHEN parameter = 'ec' AND is_doubtful THEN 'doubtful'
-        WHEN (value > usual_high AND censoring IS DISTINCT FROM '<') OR (value < usual_low AND censoring IS NULL)
-            THEN 'unusual'
-        ELSE flag
-    END AS flag,
-    source_file, nullif(source_sheet, '') AS source_sheet, source_row, first_arrival
-FROM standing
-JOIN given_units USING (parameter)
-JOIN deliveries USING (arrival)
-LEFT JOIN given_usual_ranges USING (station_id, parameter)
-LEFT JOIN (SELECT station_id, sampled_at, true AS is_doubtful FROM out.sample_checks WHERE check_name = 'ec_vs_model')
-    USING (station_id, sampled_at);
+-- name: parameters
+FROM given_parameters
+UNION ALL BY NAME
+SELECT parameter, min(title) AS title, min(unit) AS unit, min(basis) AS basis, bool_or(is_catalogued) AS is_catalogued
+FROM stored.parameters SEMI JOIN in_force USING (arrival, commit) ANTI JOIN given_parameters USING (parameter) GROUP BY ALL
+ORDER BY parameter;
 
--- name: deliveries
-FROM deliveries ORDER BY arrival;
+-- name: readings
+SELECT
+    judged_readings.*, id_of(arrival, cell) AS reading_id, row_of(cell) AS source_row, source_file,
+    coalesce(is_timed(sampled_at), false) AS has_time
+FROM judged_readings JOIN deliveries USING (arrival);
+
+-- name: measurements
+-- A value is unusual far outside its station's quartiles (Tukey): by ratio, or for pH and temperature by difference.
+WITH quartiles AS (
+    SELECT station_id, parameter, quantile_disc(CASE censoring WHEN '<' THEN value / 2 ELSE value END, [0.25, 0.75]) AS q
+    FROM standing WHERE NOT is_series GROUP BY ALL HAVING count(value) >= 12
+),
+usual AS (
+    SELECT
+        station_id, parameter,
+        -- The shift keeps a lower quartile of zero from making everything usual.
+        greatest((1.1 * q[2] / nullif(q[1] + 0.1 * q[2], 0)) ** 3, 2) AS factor,
+        CASE WHEN replicate_gap IS NOT NULL THEN greatest(3 * (q[2] - q[1]), replicate_gap) END AS gap,
+        coalesce(q[1] - gap, q[1] / factor) AS usual_low, coalesce(q[2] + gap, q[2] * factor) AS usual_high
+    FROM quartiles LEFT JOIN built_in USING (parameter) WHERE replicate_gap IS NOT NULL OR (q[1] >= 0 AND q[2] > 0)
+)
+SELECT
+    station_id, sampled_at, parameter, value, unit, basis, censoring, source_file, source_sheet, first_arrival,
+    row_of(cell) AS source_row, id_of(arrival, cell) AS reading_id,
+    CASE
+        WHEN parameter = 'ec' AND is_doubtful THEN concat_ws(', ', nullif(flag, 'unusual'), 'doubtful')
+        WHEN contains(flag, 'unusual') THEN flag
+        WHEN (value > usual_high AND censoring IS DISTINCT FROM '<') OR (value < usual_low AND censoring IS NULL)
+            THEN concat_ws(', ', flag, 'unusual')
+        ELSE flag
+    END AS flag
+FROM standing
+JOIN deliveries USING (arrival)
+LEFT JOIN usual USING (station_id, parameter)
+LEFT JOIN (SELECT station_id, sampled_at, true AS is_doubtful FROM out.sample_checks WHERE check_name = 'ec_vs_model')
+    USING (station_id, sampled_at)
+WHERE NOT is_series;
+
+-- name: daily_values
+-- A gauge's own daily statistics come before those of its single readings.
+WITH counted AS (
+    SELECT *, sampled_at::DATE AS date, CASE censoring WHEN '<' THEN value / 2 ELSE value END AS working FROM standing WHERE is_series
+)
+SELECT
+    station_id, date, parameter, any_value(unit) AS unit, count(*) AS readings,
+    coalesce(favg(working) FILTER (statistic = 'mean'), favg(working) FILTER (statistic IS NULL)) AS mean,
+    coalesce(min(working) FILTER (statistic = 'minimum'), min(working) FILTER (statistic IS NULL)) AS minimum,
+    coalesce(max(working) FILTER (statistic = 'maximum'), max(working) FILTER (statistic IS NULL)) AS maximum
+FROM counted GROUP BY station_id, date, parameter ORDER BY station_id, parameter, date;
+
+-- name: decisions
+SELECT *, decision <> 'undo' AND arrival = max(arrival) OVER (PARTITION BY reading_id) AS is_in_force
+FROM stored.decisions WHERE NOT is_of_a_delivery OR (arrival, commit) IN (SELECT (arrival, commit) FROM in_force)
+ORDER BY arrival, reading_id;
 
 -- name: quarantine
-SELECT held.* REPLACE (nullif(source_sheet, '') AS source_sheet), source_file
-FROM held JOIN deliveries USING (arrival) ORDER BY arrival, source_sheet, source_row, source_column;
+SELECT
+    readings.* REPLACE (hold_rule AS rule, read_unit AS raw_unit), hold_reason AS message, source_file,
+    row_of(cell) AS source_row, id_of(arrival, cell) AS reading_id, verdicts.outcome <> 'held' AS is_resolved
+FROM verdicts JOIN weighed AS readings USING (arrival, cell) JOIN deliveries USING (arrival)
+WHERE hold_rule IS NOT NULL ORDER BY arrival, cell;
 
 -- name: set_aside
-SELECT aside.*, source_file FROM stored.set_aside AS aside JOIN deliveries USING (arrival) ORDER BY arrival, reason;
+WITH aside AS (
+    SELECT arrival, reason, count(*) AS values_set_aside FROM judged_readings
+    WHERE outcome IN ('set aside', 'rejected') AND hold_rule IS NULL GROUP BY ALL
+    UNION ALL SELECT arrival, reason, values_set_aside FROM stored.set_aside SEMI JOIN in_force USING (arrival, commit)
+)
+SELECT arrival, reason, source_file, sum(values_set_aside) AS values_set_aside FROM aside JOIN deliveries USING (arrival)
+GROUP BY ALL ORDER BY arrival, reason;
+
+-- name: deliveries
+-- A withdrawn delivery keeps the counts that it had on arrival.
+WITH counts AS (
+    SELECT
+        deliveries.*,
+        CASE status WHEN 'accepted' THEN coalesce(held, 0) ELSE values_quarantined END AS now_held,
+        CASE status WHEN 'accepted' THEN coalesce(aside, 0) ELSE values_set_aside END AS now_aside
+    FROM deliveries
+    LEFT JOIN (SELECT arrival, count(*) AS held FROM out.quarantine GROUP BY ALL) USING (arrival)
+    LEFT JOIN (SELECT arrival, sum(values_set_aside) AS aside FROM out.set_aside GROUP BY ALL) USING (arrival)
+)
+SELECT * REPLACE (now_held AS values_quarantined, now_aside AS values_set_aside), values_read - now_held - now_aside AS values_accepted
+FROM counts ORDER BY arrival;
 
 -- name: validations
-SELECT checks.*, source_file FROM stored.validations AS checks JOIN deliveries USING (arrival) ORDER BY arrival, checked, rule;
+-- The expectations, and then the other rules wherever one held a value.
+WITH expected AS (SELECT * EXCLUDE (commit) FROM stored.validations SEMI JOIN in_force USING (arrival, commit)),
+others AS (
+    SELECT arrival, rule, parameter, count(*) AS values_failed
+    FROM out.quarantine ANTI JOIN expected USING (arrival, rule) GROUP BY ALL
+),
+sizes AS (SELECT arrival, parameter, count(*) AS values_checked FROM weighed SEMI JOIN others USING (arrival, parameter) GROUP BY ALL)
+SELECT checks.*, source_file FROM (
+    FROM expected UNION ALL BY NAME
+    SELECT arrival, rule, parameter AS checked, 'quarantine' AS action, false AS success, values_checked, values_failed
+    FROM others JOIN sizes USING (arrival, parameter)
+) AS checks JOIN deliveries USING (arrival) ORDER BY arrival, checked, rule;
 
 -- name: restatements
-SELECT
-    station_id, sampled_at, parameter, arrival, source_file,
-    value AS new_value, lag(value) OVER same_value AS old_value,
-    censoring AS new_censoring, lag(censoring) OVER same_value AS old_censoring,
-    lag(source_file) OVER same_value AS old_source_file
-FROM contested JOIN deliveries USING (arrival)
-WHERE took_over
-WINDOW same_value AS (PARTITION BY station_id, sampled_at, parameter ORDER BY arrival)
-QUALIFY old_source_file IS NOT NULL AND (
-    old_censoring IS DISTINCT FROM new_censoring
-    OR coalesce(abs(new_value - old_value) > 1e-9 * abs(old_value), old_value IS DISTINCT FROM new_value)
-)
-ORDER BY arrival, station_id, sampled_at, parameter;
+FROM stored.restatements ORDER BY arrival, station_id, sampled_at, parameter;
 
 -- name: trainings
 FROM stored.trainings ORDER BY training_id, target;

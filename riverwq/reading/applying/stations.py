@@ -1,0 +1,118 @@
+"""The station of each row, and what a table says about its stations."""
+
+import re
+import unicodedata
+from dataclasses import dataclass, replace
+from datetime import date
+
+import numpy as np
+
+from riverwq.reading.cells.column import Cells
+from riverwq.reading.plan import Plan
+from riverwq.reading.spelling.dates import parse_date, possible_orders, split_times
+from riverwq.reading.spelling.marks import is_missing
+from riverwq.reading.spelling.words import VOCABULARY
+from riverwq.reading.table import Table
+from schemas.errors import FileRejectedError
+
+_DITTOS = set(VOCABULARY["dittos"])
+_GREATEST = {"river_km": np.inf, "latitude": 90, "longitude": 180}
+
+
+@dataclass(frozen=True)
+class Station:
+    station_id: str
+    name: str | None = None
+    river: str | None = None
+    river_km: float | None = None
+    latitude: float | None = None
+    longitude: float | None = None
+    groups: str | None = None  # several are joined by ", ", as are former ids
+    former_ids: str | None = None
+    closed: date | None = None
+    says_if_closed: bool = False  # its table has that column, so an empty cell opens the station again
+
+    def completed_by(self, other: "Station") -> "Station":
+        lacking = {name: fact for name, fact in vars(other).items() if getattr(self, name) is None}
+        return replace(self, **lacking | {"says_if_closed": self.says_if_closed or other.says_if_closed})
+
+
+def station_ids(table: Table, plan: Plan) -> Cells:
+    cells = (
+        table.columns[plan.roles["station"][0]]
+        if "station" in plan.roles
+        else Cells.repeating(plan.station, len(table))
+    )
+    has_decimals = all(re.fullmatch(r"(\d+\.0)?", text) for text in cells.texts)  # as pandas saves whole numbers
+    return cells.renamed(lambda text: _station_id(text.removesuffix(".0") if has_decimals else text, plan))
+
+
+def _station_id(text: str, plan: Plan) -> str:
+    prefix, text = plan.source.station_prefix, unicodedata.normalize("NFC", " ".join(text.split()))
+    return prefix + text.removeprefix(prefix) if text and text not in _DITTOS else ""
+
+
+def read_stations(table: Table, plan: Plan, trusted: np.ndarray) -> list[Station]:
+    """Each station, from the first of the trusted rows that names it."""
+    ids = station_ids(table, plan)
+    rows = np.flatnonzero(trusted & ids.is_filled)[::-1]
+    first = np.full(len(ids.distinct), -1)
+    first[ids.codes[rows]] = rows
+    first = np.sort(first[first >= 0])
+
+    def texts(role: str) -> list[str | None]:
+        columns = [table.columns[at].at(first) for at in plan.roles.get(role, ())]
+        cells = [[column.texts[code] for code in column.codes] for column in columns]
+        joined = [
+            ", ".join(text for text in row if not is_missing(text, plan.source)) for row in zip(*cells, strict=True)
+        ]
+        return [text or None for text in joined] or [None] * len(first)
+
+    def numbers(role: str) -> list[float | None]:
+        found = (
+            table.numbers(plan.roles[role][0], plan.source).plain_values[first]
+            if role in plan.roles
+            else np.full(len(first), np.nan)
+        )
+        return [number if abs(number) <= _GREATEST[role] else None for number in found.tolist()]
+
+    places = [
+        (None, None) if place == (0, 0) else place
+        for place in zip(numbers("latitude"), numbers("longitude"), strict=True)
+    ]
+    facts = zip(
+        first,
+        texts("name"),
+        texts("river"),
+        numbers("river_km"),
+        places,
+        texts("group"),
+        texts("former_id"),
+        texts("closed"),
+        strict=True,
+    )
+    return [
+        Station(
+            ids.text(row), name, river, km, *place,
+            groups=", ".join(_listed(groups)) or None,
+            former_ids=", ".join(_station_id(one, plan) for one in _listed(former)) or None,
+            closed=_closing_date(closed, table.row_numbers[row], plan) if plan.lists_stations else None,
+            says_if_closed=plan.lists_stations and "closed" in plan.roles,
+        )
+        for row, name, river, km, place, groups, former, closed in facts
+    ]  # fmt: skip
+
+
+def _listed(text: str | None) -> list[str]:
+    return [part.strip() for part in re.split(r"[;,|]", text or "") if part.strip()]
+
+
+def _closing_date(text: str | None, row: int, plan: Plan) -> date | None:
+    if text is None:
+        return None
+    day = split_times(Cells.repeating(text, 1))[0].texts[0]
+    mark, orders = possible_orders(day) or ("", ["dmy"])
+    order = plan.source.date_order or (orders[0] if len(orders) == 1 else "dmy" if mark == "." else None)
+    if order is None or (moment := parse_date(day, {mark: order})) is None:
+        raise FileRejectedError(f"row {row} gives {text!r} as the day of closing; write it as YYYY-MM-DD")
+    return moment.date()

@@ -1,0 +1,138 @@
+"""How a table writes its dates and numbers: which part is the day, the decimal mark, and codes for no result."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from riverwq.reading.cells.column import Cells, matches
+from riverwq.reading.plan import Doubt, Effect, Results
+from riverwq.reading.spelling.dates import possible_orders
+from riverwq.reading.spelling.numbers import EITHER, decimal_mark
+from riverwq.reading.table import Table
+from schemas.errors import FileRejectedError, Suggestion
+from schemas.sources import Source
+
+_NO_RESULT_CODE = r"^-9{3,6}([.,]0+)?$"
+_LEAST_CODES = 3
+_LEAST_NEGATIVES, _LEAST_NEGATIVE_SHARE = 10, 0.005
+
+
+def date_orders(table: Table, days: Cells, settled: Mapping[str, str]) -> tuple[dict[str, str], dict[str, str]]:
+    """For each separator, which part is the day; and those of the orders that this table itself shows."""
+    fitting: dict[str, dict[str, list[int]]] = {}
+    for code, text in enumerate(days.texts):
+        if (found := possible_orders(text)) and found[1]:
+            kind = found[1][0] if len(found[1]) == 1 and found[1] != ["ymd"] else "either"
+            fitting.setdefault(found[0], {"dmy": [], "mdy": [], "either": []})[kind].append(code)
+
+    def example(codes: list[int]) -> str:
+        row = int(np.isin(days.codes, codes).argmax())
+        return f"row {table.row_numbers[row]} has {days.text(row)}"
+
+    orders = {mark: _order(mark, dates, settled.get(mark), example) for mark, dates in fitting.items()}
+    return orders, {mark: order for mark, order in orders.items() if fitting[mark].get(order)}
+
+
+def _order(mark: str, dates: dict[str, list[int]], settled: str | None, example: Callable[[list[int]], str]) -> str:
+    day_first, month_first, either = dates.values()
+    cause = None
+    if mark == ".":  # day first, but for a habit of the other order; a lone such date may be a slip
+        if len(month_first) == 1 and either and not day_first and settled != "mdy":
+            cause = f"only {example(month_first)}, month first, and {example(either)}"
+        settled = settled or "dmy"
+    elif day_first and month_first:
+        cause = f"{example(day_first)}, day first, and {example(month_first)}, month first"
+    elif not (day_first or month_first or settled):
+        cause = f"{example(either)}, and no date shows which part is the day"
+    if cause:
+        choices = [
+            Suggestion("", "date_order", "dmy", why="if the day comes first"),
+            Suggestion("", "date_order", "mdy", why="if the month does"),
+        ]
+        raise FileRejectedError(f'{cause}; set the source\'s date_order to "dmy", "mdy" or "ymd"', choices)
+    if day_first or month_first:
+        return "mdy" if len(month_first) > len(day_first) else "dmy"
+    return settled or "dmy"
+
+
+def no_result_codes(table: Table, columns: list[Results]) -> list[str]:
+    """-9999 and its kin, where a table has one often enough for it to be a habit."""
+    counts: Counter[str] = Counter()
+    for cells in (table.columns[results.position] for results in columns):
+        for code in np.flatnonzero(matches(cells.distinct, _NO_RESULT_CODE)) if cells.has_prefix("-999") else ():
+            counts[re.split("[.,]", cells.distinct[code].as_py())[0]] += cells.counts[code]
+    return [text for text, count in counts.items() if count >= _LEAST_CODES]
+
+
+def with_decimals(
+    table: Table, columns: list[Results], source: Source, settled: str | None
+) -> tuple[list[Results], str | None]:
+    """The mark in cells such as 1,234: by the setting, the column, the table, and then the source's earlier files."""
+    votes = [table.numbers(results.position, source).votes for results in columns]
+    whole = np.sum(votes, axis=0)
+    marks = [
+        source.decimal or decimal_mark(own) or decimal_mark(whole) or (None if whole.any() else settled)
+        for own in votes
+    ]
+    return [
+        replace(results, decimal=mark or _point_unless_in_doubt(table, results, source, whole))
+        for results, mark in zip(columns, marks, strict=True)
+    ], decimal_mark(whole)
+
+
+def _point_unless_in_doubt(table: Table, results: Results, source: Source, votes: np.ndarray) -> str:
+    numbers = table.numbers(results.position, source)
+    doubtful = numbers.ambiguous
+    # 1.234 is in doubt only where decimal commas are likely, or among whole numbers in the hundreds.
+    plain = numbers.with_point[~doubtful & ~np.isnan(numbers.with_point)]
+    is_among_hundreds = not votes.any() and (plain >= 100).sum() > len(plain) / 2
+    if not (table.separator == ";" or votes[1] > votes[0] or is_among_hundreds):
+        doubtful = doubtful & (np.abs(numbers.with_comma) < np.abs(numbers.with_point))
+    # A column that mixes both decimal marks, and has no value near a thousand, has no thousands separators.
+    if numbers.votes.all() and np.nanmax(np.abs(numbers.plain_values)) < 500:
+        return EITHER
+    if doubtful.any():
+        row = int(doubtful[numbers.cells.codes].argmax())
+        raise FileRejectedError(
+            f"row {table.row_numbers[row]} has {numbers.cells.text(row)} under {table.title(results.position)!r}, and "
+            'nothing shows whether that mark is a decimal or a thousands separator; set the source\'s decimal to "." or ","',
+            [Suggestion("", "decimal", mark, why=f"if one and a half is written 1{mark}5") for mark in ".,"],
+        )
+    return "."
+
+
+def negative_doubts(
+    table: Table, columns: list[Results], effects: Mapping[int, tuple[Effect, ...]], source: Source
+) -> Iterator[Doubt]:
+    """Some databases write a non-detect as its limit with a minus sign. The same few negative numbers then recur."""
+    negatives: Counter[tuple[str, float]] = Counter()
+    for results in columns if not source.negative_means else ():
+        numbers = table.numbers(results.position, source)
+        if (numbers.with_point < 0).any() or (numbers.with_comma < 0).any():
+            codes, values = (
+                table.labels(results.position, results.label_columns, source)[0],
+                numbers.values(results.decimal),
+            )
+            for at in results.beside.get("censoring", ()):  # a row that is marked as a non-detect is in no doubt
+                values[np.array([bool(effect.censoring) for effect in effects[at]])[table.columns[at].codes]] = np.nan
+            for code, value in zip(codes[values < 0].tolist(), values[values < 0].tolist(), strict=True):
+                parameter = results.labels[code].conversion.parameter
+                negatives[parameter.code, value] += bool(parameter.possible and parameter.possible[0] == 0)
+    total = sum(label.count for results in columns for label in results.labels)
+    recurring = sum(count for count in negatives.values() if count >= 3)
+    if recurring >= max(_LEAST_NEGATIVES, _LEAST_NEGATIVE_SHARE * total, 0.8 * negatives.total()):
+        (code, value), count = negatives.most_common(1)[0]
+        is_sure = len({code for (code, _), count in negatives.items() if count >= 3}) > 1 and value not in (
+            -1,
+            -9,
+            -88,
+            -99,
+        )
+        yield Doubt(
+            f"{negatives.total():,} results are negative, and the same numbers recur ({code} is {value:g} in {count:,} "
+            "rows). They look like non-detects, written as minus their limit. They are held",
+            (Suggestion("", "negative_means", "<", is_sure),),
+        )

@@ -1,0 +1,68 @@
+"""Which results are a logger's or a gauge's record, and not a visit's."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from riverwq.reading.cells.column import Cells
+from riverwq.reading.plan import Label, Results
+from riverwq.reading.readings import SET_ASIDE, Verdict
+from riverwq.reading.table import Table
+from schemas.sources import Source
+
+LEAST_STEPS = 24
+_REGULAR_SHARE = 0.8
+_STATIONS_JUDGED = 20
+_DAY = np.timedelta64(1, "D")
+
+
+def is_regular(stations: np.ndarray, times: np.ndarray) -> bool:
+    """Whether the stations are read at one fixed step of at most a day, for at least 24 steps each."""
+    judged = (stations < stations.min(initial=0) + np.int64(_STATIONS_JUDGED)) & ~np.isnat(times)
+    stations, times = stations[judged], times[judged]
+    if len(times) <= LEAST_STEPS:
+        return False
+    order = np.lexsort((times, stations))
+    gaps = np.diff(times[order].astype("datetime64[m]"))[np.diff(stations[order]) == 0]
+    steps, counts = np.unique(gaps[gaps > np.timedelta64(0)], return_counts=True)
+    is_long_enough = counts.max(initial=0) >= LEAST_STEPS * len(np.unique(stations))
+    return bool(is_long_enough and steps[counts.argmax()] <= _DAY and counts.max() >= _REGULAR_SHARE * counts.sum())
+
+
+def with_series(
+    table: Table, columns: list[Results], stations: Cells, times: np.ndarray, source: Source, is_known: bool
+) -> list[Results]:
+    """`is_known` says that these stations' earlier files were series, so that a short file is one too."""
+    is_series = source.series
+    if is_series is None and (is_known or is_regular(stations.codes, times)):
+        # Where a lab's results come at every step too, these are daily samples.
+        of_lab = [
+            (results, place) for results in columns for place, label in enumerate(results.labels) if _is_of_a_lab(label)
+        ]
+        rows = (_rows(table, results, place, source) for results, place in of_lab)
+        is_series = not (of_lab if is_known else any(is_regular(stations.codes[at], times[at]) for at in rows))
+
+    def judged(results: Results, place: int, label: Label) -> Label:
+        if source.series or (is_series and not _is_of_a_lab(label)):
+            at = slice(None) if source.series or is_known else _rows(table, results, place, source)
+            label = replace(
+                label, is_series=bool(source.series or is_known or is_regular(stations.codes[at], times[at]))
+            )
+        is_kept = label.statistic in (("", "mean", "minimum", "maximum") if label.is_series else ("", "mean"))
+        aside = Verdict(SET_ASIDE, "statistic", f"it is a statistic ({label.statistic}), and not one result")
+        return label if is_kept else replace(label, verdict=aside)
+
+    return [
+        replace(results, labels=tuple(judged(results, place, label) for place, label in enumerate(results.labels)))
+        for results in columns
+    ]
+
+
+def _is_of_a_lab(label: Label) -> bool:
+    parameter = label.conversion.parameter
+    return bool(label.count) and parameter.is_catalogued and not (parameter.sensor or parameter.is_own)
+
+
+def _rows(table: Table, results: Results, place: int, source: Source) -> np.ndarray:
+    codes, _ = table.labels(results.position, results.label_columns, source)
+    return np.flatnonzero((codes == place) & table.columns[results.position].is_filled)

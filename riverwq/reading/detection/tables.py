@@ -1,0 +1,155 @@
+"""Finding the table in a sheet: its header row, the titles above it and the body under it."""
+
+import re
+from dataclasses import replace
+from itertools import pairwise
+
+from riverwq.reading.cells.sheets import Sheet, refuse_too_wide
+from riverwq.reading.detection.certificates import turned_table
+from riverwq.reading.detection.headers import preset_of, role_of
+from riverwq.reading.plan import Context
+from riverwq.reading.spelling.dates import is_date
+from riverwq.reading.spelling.names import understand
+from riverwq.reading.spelling.numbers import is_number, starts_with_number
+from riverwq.reading.spelling.words import key, keys
+from riverwq.reading.table import Table
+from schemas.errors import NoResultsError
+from schemas.limits import MAX_HEADER_ROW
+
+_MOST_CANDIDATES = 100
+_MOST_ROWS_BELOW = 12
+_CELLS_JUDGED = 80
+
+
+def find_table(cuts: list[Sheet], number: int, context: Context) -> Table:
+    """Of the ways to cut a sheet into cells, the one whose header says most."""
+    best: tuple[float, Sheet, int] | None = None
+    for sheet in cuts:
+        if turned := turned_table(sheet, number, context):
+            return turned
+        score, index = _header_row(sheet.head, context)
+        if index is not None and (best is None or score > best[0]):
+            best = (score, sheet, index)
+        if score >= 2:
+            break
+    if best is None:
+        raise NoResultsError(
+            "no row is a header that names the station, the date and parameters; a source's `columns` can name them by position"
+        )
+    return _table(best[1], number, best[2], context)
+
+
+def _filled(row: list[str]) -> int:
+    return len(row) - row.count("")
+
+
+def _is_comment(row: list[str]) -> bool:
+    return bool(row) and bool(re.match(r"#+\s|##", row[0]) or row == ["#"])
+
+
+def _is_dated(row: list[str]) -> bool:
+    """A date after its own label, as in `Site, Mill, Date, 18/03/2024`, belongs to a title."""
+    labelled = pairwise(["", *row[:_CELLS_JUDGED]])
+    return any(is_date(cell) and not (role_of(label) == "date" or label.endswith(":")) for label, cell in labelled)
+
+
+def _header_row(head: list[list[str]], context: Context) -> tuple[float, int | None]:
+    """The row above the data that names most, and its score. The place -1 stands for a table with no header."""
+    widest = max((_filled(row) for row in head[:300] + head[-300:] if not _is_comment(row)), default=0)
+    declared = keys(context.source.columns)
+    best: tuple[float, int | None] = (0, None)
+    candidates, has_header = 0, False
+    for index, row in enumerate(head[:MAX_HEADER_ROW]):
+        if _filled(row) < 2 or _is_comment(row):
+            continue
+        cells, is_wide = [cell for cell in row if cell][:_CELLS_JUDGED], _filled(row) > widest / 2
+        numbers = sum(map(is_number, cells))
+        if _is_dated(row) or (numbers and numbers >= len(cells) / 3 and not declared & keys(cells)):
+            if has_header and (_is_dated(row) or best[0] >= 2):
+                break
+            if is_wide and any(name.isdecimal() for name in declared):
+                return 2, -1 if index == 0 else index - 1
+            continue
+        if any(map(is_date, cells)):
+            continue
+        roles = set(map(role_of, cells)) - {None}
+        names = sum(key(cell) in declared or bool(understand(cell, context.catalogue)) for cell in cells)
+        score = (
+            len(roles) + min(names, 3) / 2 + 10 * bool(preset_of(row)) + _filled(row) / (widest + 1) - 3 * (not is_wide)
+        )
+        score += 3 * (not is_wide and "date" in roles and len(roles) + names > 2)
+        if score > best[0]:
+            best, has_header = (score, index), True
+        if (candidates := candidates + 1) > _MOST_CANDIDATES and has_header:
+            break
+    return best
+
+
+def _table(sheet: Sheet, number: int, index: int, context: Context) -> Table:
+    head = sheet.head
+    header = head[index] if index >= 0 else head[0]
+    refuse_too_wide(len(header))
+    if index < 0 or not _filled(header):
+        header = [""] * len(head[index + 1])
+    elif index and _is_upper_half(head[index - 1], header, context):
+        header = [
+            own if role_of(own) else f"{top} {own}".strip() for top, own in zip(head[index - 1], header, strict=True)
+        ]
+    below = _rows_below(header, head[index + 1 :][: _MOST_ROWS_BELOW + 1])
+    body = sheet.body(index + 1 + len(below), len(header))
+    table = Table(
+        sheet.name,
+        number,
+        header,
+        body.columns,
+        body.row_numbers,
+        header_row=index + 1,
+        misshapen=body.misshapen,
+        typed=body.typed,
+        titles=head[: max(index, 0)],
+        rows_below=[[*row, *[""] * (len(header) - len(row))] for row in below],
+        separator=sheet.separator,
+        is_hidden=sheet.is_hidden,
+    )
+    if not any(cells.filled for cells in table.columns):
+        raise NoResultsError("it has a header and no rows")
+    return _with_overflow(table)
+
+
+def _is_upper_half(above: list[str], header: list[str], context: Context) -> bool:
+    """Parameters on one row, and their units beside "Station" and "Date" on the next."""
+
+    def names(row: list[str]) -> int:
+        return sum(bool(understand(cell, context.catalogue)) for cell in row)
+
+    return len(above) == len(header) and names(above) > names(header) and "value" not in map(role_of, header)
+
+
+def _rows_below(header: list[str], rows: list[list[str]]) -> list[list[str]]:
+    """The rows under the header that say more of its columns: units, detection limits, methods and formats."""
+    dates = [at for at, cell in enumerate(header) if role_of(cell) in ("date", "year")]
+    last = 0
+    for count, row in enumerate(rows, 1):
+        is_formats = any(row) and all(re.fullmatch(r"(\d+[sdn])+", cell) for cell in row if cell)
+        if not is_formats and (_is_dated(row) or any(re.search(r"\d", "".join(row[at : at + 1])) for at in dates)):
+            return rows[:last]
+        has_numbers = any(map(starts_with_number, row))
+        is_limits = any(role_of(cell.strip("()")) == "detection_limit" for cell in row)
+        # Numbers above such a row are guidelines. Those below the last one are results that lack a date.
+        last = (
+            count
+            if is_formats or is_limits or (any(row) and not has_numbers) or (last and row[0].startswith("("))
+            else last
+        )
+    return []
+
+
+def _with_overflow(table: Table) -> Table:
+    """Where every line ends with a separator, a shifted row shows only by spilling into that last cell."""
+    if table.header[-1] or not any(table.header) or not table.columns[-1].filled:
+        return table
+    spilled = table.columns[-1].map(lambda text: starts_with_number(text) or text == "NULL")
+    if spilled.mean() >= 0.5:
+        return table
+    shifted = dict.fromkeys(table.row_numbers[spilled].tolist(), "the row runs past the last header")
+    return replace(table, misshapen={**table.misshapen, **shifted})

@@ -1,0 +1,59 @@
+"""What a lab's mark says of a result. The marks themselves are in schemas/marks.toml."""
+
+import re
+from functools import cache
+
+from riverwq.reading.spelling.words import VOCABULARY, by_key, fold, key
+from schemas.declarations import declared
+from schemas.sources import Source
+
+_MISSING = {fold(word) for word in VOCABULARY["missing"]}
+_ASKS, _ANSWERS = by_key(VOCABULARY["non_detect_if"]), by_key(VOCABULARY["answers"])
+_SEVERAL_CODES = re.compile(r"(?:[A-Z<>][A-Z\d+-]{0,5}[,;:/ ]+)+[A-Za-z<>][A-Z\d+-]{0,5}")
+_SIDES = {"left": "<", "right": ">"}  # as statisticians name censored values
+_SIDE_HEADERS = ("symbol", "censoring", "censored", "censor", "cen")
+
+
+def _compact(text: str) -> str:
+    return fold(text).replace(" ", "")
+
+
+@cache
+def _words(name: str) -> dict[str, str]:
+    return {_compact(mark): remark for remark, marks in declared("marks")[name].items() for mark in marks}
+
+
+@cache
+def _agency_codes(name: str | None) -> dict[str, str]:
+    return {mark: remark for remark, marks in declared("marks")[name].items() for mark in marks} if name else {}
+
+
+def is_missing(text: str, source: Source) -> bool:
+    return fold(text) in _MISSING or any(fold(text) == fold(word) for word in source.missing)
+
+
+def remark_in_cell(text: str, source: Source) -> str:
+    """What a word in a result's own cell says, such as ND. It is empty for a word that is not known."""
+    return source.remarks.get(text) or _words("anywhere").get(_compact(text), "")
+
+
+def remarks_in_column(text: str, header: str, source: Source) -> frozenset[str]:
+    """What a cell in a column of marks says. It may hold several marks, or answer its header with yes or no.
+
+    A mark that is not known gives the remark "unknown".
+    """
+    if text not in source.remarks:
+        if key(header) in _SIDE_HEADERS and key(text) in _SIDES:
+            return frozenset([_SIDES[key(text)]])
+        if key(header) in _ASKS and (answer := _ANSWERS.get(key(text))):
+            return frozenset(["<"] if answer == _ASKS[key(header)] else [])
+    agency = _agency_codes(source.marks or ("wqx" if "measurequalifier" in key(header) else None))
+
+    def remark_of(mark: str) -> str:
+        if mark not in source.remarks and mark not in agency and is_missing(mark, source):
+            return "ok"
+        known = source.remarks.get(mark) or agency.get(mark) or remark_in_cell(mark, source)
+        return known or _words("in_a_column").get(_compact(mark), "unknown")
+
+    is_several = remark_of(text) == "unknown" and _SEVERAL_CODES.fullmatch(text)
+    return frozenset(map(remark_of, re.split(r"[,;:/ ]+", text) if is_several else [text])) - {"ok"}

@@ -1,0 +1,271 @@
+"""What a header or a parameter's name means: `NO₃-N (mg/L)` is nitrate, weighed as nitrogen."""
+
+import re
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from itertools import combinations
+
+from riverwq.reading.spelling.units import Unit, find_unit, unit_alone
+from riverwq.reading.spelling.words import BRACKETS, VOCABULARY, by_key, fold, key, keys, tokens
+from schemas.parameters import Catalogue, Parameter
+
+LONGEST_NAME = 200
+_BASES = by_key(VOCABULARY["bases"])
+_WORDS = by_key(VOCABULARY["name_words"])
+_OTHER_THINGS = keys(VOCABULARY["other_things"])
+_FRACTION_LETTERS = {"t": "total", "tr": "total", "d": "dissolved", "f": "dissolved"}
+_SPECIES = r"caco3|hco3|no[23]|nh[34]|[ps]o4|p2o5|sio2|o2|c[aln]|na|mg|si|[nkpsc]"
+_AS = r"(?<![^\W_])(?:as|als|en|como)[\s_]*"
+_AS_BASIS = re.compile(rf"{_AS}({_SPECIES})(?![^\W_])")
+_ION_AS_ELEMENT = re.compile(r"(?:no[23x]|nh[34]|[ps]o4)[\s_-]?([nps])|([np])[\s_-]?(?:no[23]|nh[34]|po4)")
+_AS_ELEMENT = re.compile(rf"{_AS}(?:no[23x]|nh[34]|[ps]o4)[\s_-]?([nps])(?![^\W_])")
+_CHOICE = re.compile(r"choice (\d+)")
+_BASIS_UNKNOWN = re.compile(r"basis unknown")
+_CALCULATED = re.compile(r"(?<![^\W_])calc(?:ulated|d)?(?![^\W_])")
+_AT_TEMPERATURE = re.compile(r"(?:\b(?:at|bei|a)\s*)?(?<![\d.])(2[05])(?!\d)\s*((?:°|deg\w*\.?|o)?\s*c(?![^\W_]))?")
+_DRIED_AT = re.compile(r"(?:\bat|@)?\s*(?<![\d.])(?:103-105|105|180)\s*(?:°|deg\w*\.?|o)?\s*c(?![^\W_])")
+_INSTRUMENT = re.compile(r"\((?:lgr|sen) s/n[^)]*\)")  # HOBO's serial numbers
+_TRAILING_UNIT = re.compile(r"[\s,]+(\S+/\S+)$|[_,\s]+([cf]|m|cm|ft)$")
+
+
+@dataclass(frozen=True)
+class Meaning:
+    """What a label says. A unit's own label has no `name`."""
+
+    name: str | None = None  # a parameter's code, before its fraction is taken into account
+    unit: Unit | None = None
+    unknown_unit: str | None = None
+    basis: str | None = None
+    fraction: str | None = None
+    choice: int = 0  # 0 for the first choice
+    calculated: bool = False
+    at_20_degrees: bool = False
+    is_of_the_lab: bool = False
+    is_symbol: bool = False  # NO3, as against the word nitrate
+    is_vague: bool = False
+
+
+@dataclass(frozen=True)
+class _Index:
+    """A catalogue's names, as keys of their letters and digits."""
+
+    codes: dict[str, str]
+    in_any_order: dict[tuple[str, ...], str]
+    second: frozenset[str]
+    vague: frozenset[str]
+    totals: dict[str, str]
+    usgs: dict[str, str]
+
+
+@lru_cache(maxsize=8)
+def _index(catalogue: Catalogue) -> _Index:
+    def names_of(parameter: Parameter) -> list[str]:
+        charged = [f"{parameter.code}{abs(parameter.charge)}"] if abs(parameter.charge) > 1 else []
+        return [parameter.code, *charged, *parameter.names, *parameter.second_names, *parameter.vague_names]
+
+    # A workspace's own names come last, and so take the place of built-in ones.
+    parameters = sorted(catalogue.values(), key=lambda parameter: parameter.is_own)
+    names = [(name, parameter.code) for parameter in parameters for name in names_of(parameter)]
+    return _Index(
+        codes={key(name): code for name, code in names},
+        in_any_order={tuple(sorted(tokens(name))): key(name) for name, _ in names},
+        second=keys(name for parameter in parameters for name in parameter.second_names),
+        vague=keys(name for parameter in parameters for name in parameter.vague_names),
+        totals={key(parameter.total_of): parameter.code for parameter in parameters if parameter.total_of},
+        usgs={code: f"{one.code} {unit}" for one in parameters for code, unit in one.usgs.items()},
+    )
+
+
+def usgs_codes(catalogue: Catalogue) -> list[str]:
+    return sorted(_index(catalogue).usgs)
+
+
+def understand_code(code: str, catalogue: Catalogue) -> Meaning | None:
+    """A five-digit code of USGS or STORET."""
+    spec = _index(catalogue).usgs.get(code)
+    return understand(spec, catalogue) if spec else None
+
+
+@lru_cache(maxsize=1 << 14)
+def understand(label: str, catalogue: Catalogue) -> Meaning | None:
+    """The parameter that a label names, or None for one that the catalogue does not have."""
+    if len(label) > LONGEST_NAME or re.match(r"(?i)ce\b(?!.*(s/|mho))", label):  # cerium, unless its unit makes it EC
+        return None
+    text = _INSTRUMENT.sub("", fold(label)).strip()
+    return _read_exactly(text, catalogue) or _read(text, catalogue) or _read_with_odd_unit(text, label, catalogue)
+
+
+@lru_cache(maxsize=1 << 12)
+def understand_unit(text: str) -> Meaning:
+    """A unit, with any basis or temperature beside it: mg/l NH4, or µS/cm @25C."""
+    text = text.strip()
+    text = text[1:-1].strip() if BRACKETS.fullmatch(text) else text
+    if fold(text) in VOCABULARY["missing"]:
+        return Meaning()
+    if unit := unit_alone(text):
+        return Meaning(unit=unit)
+    temperature, rest = _cut(_AT_TEMPERATURE, fold(text))
+    unit, rest = find_unit(rest)
+    beside = re.sub(rf"^(?:as|als|en|como)(?=(?:{_SPECIES}))", "", "".join(tokens(rest)))
+    is_basis = bool(re.fullmatch(_SPECIES, beside) or _ION_AS_ELEMENT.fullmatch(beside) or beside in _BASES)
+    if beside and not is_basis and not (unit and len(beside) <= 2):
+        return Meaning(unknown_unit=text)
+    basis = _element(_BASES.get(beside, beside) or (unit and unit.basis))
+    if not (unit or temperature or len(text) > 1):
+        return Meaning(unknown_unit=text, basis=basis)
+    return Meaning(unit=unit, basis=basis, at_20_degrees=bool(temperature and temperature[1] == "20"))
+
+
+def is_unit(text: str) -> bool:
+    """Whether the text is clearly a unit, such as mg/L, even in the middle of a header."""
+    return "/" in text and bool(understand_unit(text).unit)
+
+
+def fraction_in(text: str) -> tuple[str | None, list[str]]:
+    """The fraction that a text's words name, and its other words. `Total dissolved` is dissolved."""
+    kinds = {word: _WORDS.get(word) for word in tokens(text)}
+    fraction = next((kind for kind in ("dissolved", "total") if kind in kinds.values()), None)
+    return fraction, [word for word in tokens(text) if kinds[word] not in ("dissolved", "total")]
+
+
+def _element(basis: str | None) -> str | None:
+    """NO3-N and N-NO3 are both weighed as N."""
+    found = _ION_AS_ELEMENT.fullmatch(basis or "")
+    return (found[1] or found[2]) if found else basis or None
+
+
+def _read_exactly(text: str, catalogue: Catalogue) -> Meaning | None:
+    """A workspace's own name may have any word or number in it, such as PCB 20."""
+    unit, name = find_unit(text)
+    for found, rest in ((None, text), (unit, name)):
+        if (code := _index(catalogue).codes.get(key(rest))) and catalogue[code].is_own:
+            return Meaning(code, found, basis=_element(found and found.basis), is_symbol=key(rest) == key(code))
+    return None
+
+
+def _read(text: str, catalogue: Catalogue) -> Meaning | None:
+    choice, text = _cut(_CHOICE, text)
+    basis_unknown, text = _cut(_BASIS_UNKNOWN, text)
+    calculated, text = _cut(_CALCULATED, text)
+    _, text = _cut(_DRIED_AT, text)
+    temperature, text = _cut(_AT_TEMPERATURE, text)
+    unit, text = find_unit(text)
+    stated_basis, text = _cut(_AS_BASIS, _AS_ELEMENT.sub(r"as \1", text))
+    words = _spelled_out(text, catalogue)
+    parts = _in_order(words, catalogue) or _in_any_order(words, catalogue)
+    if parts is None or len(parts["basis"]) > 1:
+        return None
+    fraction = next((kind for kind in ("dissolved", "total") if kind in parts["word"]), None)
+    element = next(iter(parts["basis"]), None)
+    basis = (stated_basis and stated_basis[1]) or element or _element(unit and unit.basis)
+    name = _named_parameter(parts, fraction, element, basis, catalogue)
+    if name is None or (temperature and name != "ec" and not temperature[2]):  # BOD20 is not BOD5
+        return None
+    if unit and unit.kind == "percent" and not (catalogue[name].in_percent or catalogue[name].unit == "%"):
+        return None  # Na% is a share of the cations
+    index = _index(catalogue)
+    return Meaning(
+        name=name,
+        unit=unit,
+        basis="unknown" if basis_unknown else basis,
+        fraction=fraction,
+        choice=int(choice[1]) - 1 if choice else int(bool(parts["name"] & index.second)),
+        calculated=bool(calculated),
+        at_20_degrees=bool(temperature and temperature[1] == "20"),
+        is_of_the_lab="lab" in parts["word"],
+        is_symbol=any(re.search(r"\d", phrase) for phrase in parts["name"]),
+        is_vague=bool(parts["name"]) and parts["name"] <= index.vague and not {"reactive"} & parts["word"],
+    )
+
+
+def _spelled_out(text: str, catalogue: Catalogue) -> list[str]:
+    abbreviations = VOCABULARY["abbreviations"]
+    text = abbreviations.get(key(text)) or " ".join(abbreviations.get(word, word) for word in tokens(text))
+    words = tokens(re.sub(r" as (Si|CaCO3)\b", r" \1", text))
+    first = catalogue.get(words[0]) if words else None
+    if len(words) == 2 and words[1] in _FRACTION_LETTERS and (words[0] in ("n", "p") or (first and first.fractions)):
+        return [words[0], _FRACTION_LETTERS[words[1]]]  # Zn t
+    if len(words) == 1 and (isotope := re.fullmatch(r"([a-z]+)(\d+)|(\d+)([a-z]+)", words[0])):
+        metal, mass = catalogue.get(isotope[1] or isotope[4]), int(isotope[2] or isotope[3])
+        if metal and metal.fractions and abs(mass - (metal.molar_mass or 0)) < 4:
+            return [metal.code]  # Zn64, as a mass spectrometer names it
+    return words
+
+
+def _named_parameter(
+    parts: dict[str, set[str]], fraction: str | None, element: str | None, basis: str | None, catalogue: Catalogue
+) -> str | None:
+    index = _index(catalogue)
+    codes = {index.codes[phrase] for phrase in parts["name"]}
+    # Oxygen is what a demand is weighed as, and `organic carbon, dissolved (DOC)` names one thing twice.
+    codes -= {"o2"} if codes & {"bod5", "cod", "o2_saturation"} else set()
+    codes -= {code for code in codes if catalogue[code].dissolved in codes}
+    if not codes:
+        if element == "p" and "reactive" in parts["word"]:
+            return "po4"
+        return index.totals.get(element or "") if fraction else None
+    if len(codes) > 1:
+        return None
+    (code,) = codes
+    if code == "po4" and fraction == "total" and parts["name"] <= index.vague and "reactive" not in parts["word"]:
+        return "tp" if basis else None  # to most labs, total phosphate is total phosphorus
+    is_weighed_so = element in (None, "caco3", "si") or element in fold(catalogue[code].basis or "")
+    return code if is_weighed_so else None
+
+
+def _read_with_odd_unit(text: str, label: str, catalogue: Catalogue) -> Meaning | None:
+    """A known name beside something else: that is its unit, which may be unknown."""
+    if _OTHER_THINGS.intersection(tokens(text)) - {"suspended"}:
+        return None
+    for found in reversed([*BRACKETS.finditer(text), *_TRAILING_UNIT.finditer(text)]):
+        rest = text[: found.start()] + " " + text[found.end() :]
+        meaning = _read_exactly(rest, catalogue) or _read(rest, catalogue)
+        odd = found[found.lastindex or 0]
+        if meaning and meaning.name and not meaning.unit:
+            typed = next((inner for inner in BRACKETS.findall(label) if fold(inner) == odd), odd)
+            if found.lastindex == 2 and catalogue[meaning.name].unit not in ("°C", "m"):
+                continue
+            beside = understand_unit(typed)
+            return replace(
+                meaning, unit=beside.unit, unknown_unit=beside.unknown_unit, basis=meaning.basis or beside.basis
+            )
+    return None
+
+
+def _cut(pattern: re.Pattern[str], text: str) -> tuple[re.Match[str] | None, str]:
+    return pattern.search(text), pattern.sub(" ", text, count=1)
+
+
+def _in_order(words: list[str], catalogue: Catalogue) -> dict[str, set[str]] | None:
+    """The words as known phrases, the longest first. Every word must belong to one: `free chloride` is not chloride."""
+    parts: dict[str, set[str]] = {"name": set(), "basis": set(), "word": set()}
+    names, is_first = _index(catalogue).codes, True
+    while words:
+        most = 1 if words[1:2] == ["s"] and len(words[0]) > 3 else min(len(words), 7)  # Sulfate-S is not sulfates
+        for length in range(most, 0, -1):
+            phrase = "".join(words[:length])
+            if phrase in names and (phrase != "as" or is_first):  # only at the start is "as" arsenic
+                parts["name"].add(phrase)
+            elif phrase in _BASES or (phrase == "si" and not is_first):
+                parts["basis"].add(_BASES.get(phrase, phrase))
+            elif phrase in _WORDS:
+                parts["word"].add(_WORDS[phrase])
+            else:
+                continue
+            break
+        else:
+            return None
+        words, is_first = words[length:], False
+    return parts
+
+
+def _in_any_order(words: list[str], catalogue: Catalogue) -> dict[str, set[str]] | None:
+    """`CARBON, DISSOLVED ORGANIC`: the words of one name, among words that only qualify it."""
+    spare = [place for place, word in enumerate(words) if word in _WORDS or word in _BASES][:6]
+    for left_out in (chosen for count in range(len(spare) + 1) for chosen in combinations(spare, count)):
+        kept = sorted(word for place, word in enumerate(words) if place not in left_out)
+        if name := _index(catalogue).in_any_order.get(tuple(kept)):
+            others = [words[place] for place in left_out]
+            bases = {_BASES[word] for word in others if word in _BASES}
+            return {"name": {name}, "basis": bases, "word": {_WORDS[word] for word in others if word in _WORDS}}
+    return None

@@ -1,0 +1,64 @@
+"""The published tables and the report, from a settled history. It is free of Prefect, so editions use it too."""
+
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict
+from datetime import date
+from pathlib import Path
+
+import pandas as pd
+
+from riverwq.assessment.tables import assessment_tables
+from riverwq.report import Digest
+from riverwq.report.news import Event, events, news_of
+from riverwq.report.page import held_values_csv, monthly_report
+from riverwq.samples import KEYS
+from riverwq.training.scoring import prediction_tables, with_observed
+from riverwq.training.targets import TARGETS
+from schemas.records import RunRecord
+from schemas.settings import Settings
+from tasks.loading import answers_of, samples_of
+from warehouse.changes import known_deliveries
+from warehouse.files import write_whole
+from warehouse.history import History
+from warehouse.publishing import publish
+from warehouse.standing import Standing
+
+
+def known_events(history: History) -> list[Event]:
+    return events(known_deliveries(history), history.frame("other_changes"))
+
+
+def publish_tables(
+    history: History, standing: Standing, settings: Settings, records: Sequence[RunRecord], folder: Path
+) -> Digest:
+    """`records` end with that of the run which is published."""
+    standing.restore(history)
+    news = news_of(known_events(history), records[:-1], records[-1].month, records[-1].announced or {})
+    return publish(history, folder, settings.catalogue, _frames(history, standing, settings, records), news)
+
+
+def write_pages(digest: Digest, settings: Settings, month: date, folder: Path) -> None:
+    write_whole(folder / "report.html", monthly_report(digest, settings.title, month).encode())
+    write_whole(folder / "held_values.csv", held_values_csv(digest))
+
+
+def _frames(
+    history: History, standing: Standing, settings: Settings, records: Sequence[RunRecord]
+) -> Iterator[tuple[str, pd.DataFrame]]:
+    samples = samples_of(standing, settings)
+    for name, target in TARGETS.items():
+        issued = answers_of(history, "issued", target, settings)
+        if name == "wqi_partial":
+            estimates = issued.drop_duplicates(KEYS, keep="last")
+        if len(issued):
+            yield from prediction_tables(target, issued, samples)
+        replayed = with_observed(answers_of(history, "backfill", target, settings), target, samples)
+        yield (
+            f"backfill_{'forecasts' if target.is_forecast else 'predictions'}",
+            replayed.assign(month=replayed["sampled_at"]),
+        )
+    month = date.fromisoformat(records[-1].month)
+    yield from assessment_tables(samples, history.frame("stations"), estimates, settings.wqi, month)
+    runs = pd.DataFrame([asdict(record) | {"inputs": json.dumps(record.inputs)} for record in records])
+    yield "runs", runs.astype(dict.fromkeys(("month", "started_at", "finished_at"), "datetime64[us]"))

@@ -1,0 +1,91 @@
+-- What the changes of one commit do to the values that stood. `changes` has their steps.
+
+-- name: touched
+-- The days of each station on which a change adds, removes or decides a reading, and on which there was one before.
+CREATE OR REPLACE TABLE touched AS
+WITH own AS (
+    SELECT step, arrival, commit, feed, window_start FROM changes JOIN versions ON step IN (since, until)
+),
+-- A fetch also touches the days that earlier fetches had.
+affected AS (
+    SELECT step, arrival, commit FROM own
+    UNION SELECT step, versions.arrival, versions.commit FROM own JOIN versions USING (feed) WHERE own.window_start IS NOT NULL
+),
+decided_on AS (
+    SELECT step, reading_arrival AS arrival, cell FROM changes JOIN stored.decisions ON step = arrival
+    UNION SELECT step, reading_arrival, cell FROM own JOIN stored.decisions USING (arrival, commit)
+),
+days AS (
+    SELECT step, day_of(station_id, sampled_at) AS day, false AS is_decided FROM known JOIN affected USING (arrival, commit)
+    UNION SELECT step, day_of(station_id, sampled_at), true FROM known JOIN decided_on USING (arrival, cell)
+),
+earliest AS (
+    SELECT day_of(station_id, sampled_at) AS day, min(since) AS since
+    FROM known JOIN versions USING (arrival, commit)
+    WHERE until >= (SELECT min(step) FROM changes) AND day IN (SELECT day FROM days) GROUP BY ALL
+)
+SELECT step, day, bool_or(is_decided) AS is_decided FROM days JOIN earliest USING (day)
+WHERE since < step OR step IN (SELECT step FROM changes WHERE cause <> 'delivery') GROUP BY ALL;
+
+-- name: steps
+CREATE OR REPLACE TABLE steps AS SELECT step FROM touched UNION SELECT step - 1 FROM touched;
+
+-- name: moments
+-- A day whose readings are the same before and after, as most are after a re-reading, needs no weighing.
+CREATE OR REPLACE TABLE moments AS
+WITH both_sides AS (SELECT day, step FROM touched UNION SELECT day, step - 1 FROM touched),
+contents AS (
+    SELECT day, step, sum(hash(
+        arrival, cell, sampled_at, zone, parameter, value, censoring, preference, variant, depth_m, is_series, statistic,
+        outcome, rule, raw_value, sampled_at >= refetched_from
+    )) AS fingerprint
+    FROM known JOIN both_sides ON day = day_of(station_id, sampled_at) JOIN states USING (step, arrival, commit)
+    GROUP BY ALL
+)
+SELECT touched.day, touched.step FROM touched
+LEFT JOIN contents AS after ON (after.day, after.step) = (touched.day, touched.step)
+LEFT JOIN contents AS before ON (before.day, before.step) = (touched.day, touched.step - 1)
+WHERE is_decided OR before.fingerprint IS DISTINCT FROM after.fingerprint;
+
+-- name: weighed
+CREATE OR REPLACE TABLE replayed AS
+SELECT
+    step, arrival, cell, station_id, sampled_at, zone, parameter, value, censoring, preference, variant, depth_m,
+    is_series, statistic, outcome, rule, raw_value, refetched_from,
+    NULL::VARCHAR AS reason, NULL::VARCHAR AS unit, NULL::VARCHAR AS basis, NULL::VARCHAR AS flag, NULL::VARCHAR AS source_sheet
+FROM known
+JOIN (SELECT day, step FROM moments UNION SELECT day, step - 1 FROM moments) ON day = day_of(station_id, sampled_at)
+JOIN states USING (step, arrival, commit);
+CREATE OR REPLACE VIEW weighed AS FROM replayed;
+
+-- name: restatements
+WITH stood AS (
+    SELECT *, CASE WHEN is_series THEN concat(zone, '/', statistic) ELSE '' END AS series, day_of(station_id, sampled_at) AS day
+    FROM standing
+),
+after AS (FROM stood SEMI JOIN moments USING (day, step)),
+-- A result with the day alone moves to its sample's time when that arrives, which changes no value.
+before AS (
+    SELECT stood.* REPLACE (
+        stood.step + 1 AS step, CASE WHEN is_timed(sampled_at) THEN sampled_at ELSE coalesce(placed_at, sampled_at) END AS sampled_at
+    )
+    FROM stood SEMI JOIN moments ON (moments.day, moments.step) = (stood.day, stood.step + 1)
+    LEFT JOIN verdicts ON (verdicts.step, verdicts.arrival, verdicts.cell) = (stood.step + 1, stood.arrival, stood.cell)
+),
+taken_out AS (SELECT station_id, sampled_at, parameter FROM stored.restatements WHERE new_value IS NULL AND new_censoring IS NULL)
+SELECT
+    station_id, sampled_at, parameter, step AS arrival, cause,
+    before.value AS old_value, after.value AS new_value, before.censoring AS old_censoring, after.censoring AS new_censoring,
+    (SELECT source_file FROM deliveries WHERE arrival = before.arrival) AS old_source_file,
+    (SELECT source_file FROM deliveries WHERE arrival = CASE cause WHEN 'delivery' THEN step ELSE after.arrival END)
+        AS source_file,
+    CASE WHEN after.arrival IS NULL THEN id_of(before.arrival, before.cell) ELSE id_of(after.arrival, after.cell) END AS reading_id
+FROM before FULL JOIN after USING (step, station_id, sampled_at, parameter, series) JOIN changes USING (step)
+WHERE CASE
+    -- A new value restates nothing, unless one was taken out of its place.
+    WHEN before.arrival IS NULL THEN (station_id, sampled_at, parameter) IN (SELECT (station_id, sampled_at, parameter) FROM taken_out)
+    ELSE after.arrival IS NULL OR before.censoring IS DISTINCT FROM after.censoring
+        OR coalesce(abs(after.value - before.value) > 1e-9 * abs(before.value), before.value IS DISTINCT FROM after.value)
+END
+QUALIFY row_number() OVER (PARTITION BY step, station_id, sampled_at, parameter ORDER BY before.arrival IS NULL, series) = 1
+ORDER BY step, station_id, sampled_at, parameter;
