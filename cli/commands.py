@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from cli.launch import launch, quick_imports
-from cli.terminal import print_table
+from cli.terminal import ctrl_c_ends_at_once, print_table
 from schemas.errors import UsageError
 from schemas.months import parse_month
 from schemas.text import printable
@@ -177,7 +177,7 @@ def sql(arguments: Namespace) -> None:
     from riverwq.spreadsheet_csv import write_csv
     from warehouse.published import query
 
-    with query(Workspace(arguments.workspace), arguments.query) as (header, rows):
+    with ctrl_c_ends_at_once(), query(Workspace(arguments.workspace), arguments.query) as (header, rows):
         if arguments.format == "csv":
             write_csv(sys.stdout, header, rows)
             return

@@ -1,12 +1,24 @@
 """Tables and text for a terminal. What came from a file is shown, and never obeyed."""
 
 import shutil
+import signal
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from datetime import datetime
 from typing import TextIO
 
 from schemas.text import printable
+
+
+@contextmanager
+def ctrl_c_ends_at_once() -> Iterator[None]:
+    """Ctrl-C ends the process, as SIGTERM does. Python's own handler would wait until DuckDB looks for signals."""
+    handler = signal.signal(signal.SIGINT, signal.SIG_DFL)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, handler)
 
 
 def _cell(value: object) -> str:
