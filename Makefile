@@ -17,7 +17,7 @@ lint: $(READY)
 	$(BIN)/lint-imports
 
 drill: $(READY)
-	RIVERWQ_DRILL=1 $(BIN)/pytest tests/test_crashes.py
+	RIVERWQ_DRILL=1 $(BIN)/pytest tests/test_crashes.py tests/test_serving.py
 
 benchmarks: $(READY)
 	for name in pipeline reading weka wqi_study accuracy; do $(BIN)/python -m benchmarks.$$name || exit; done

@@ -2,6 +2,8 @@
 #
 #   prefect worker start --pool riverwq --type process --install-policy never
 #   RIVERWQ_WORKSPACE=/srv/river prefect --no-prompt deploy --all
+#
+# For each further workspace on that server, also set RIVERWQ_SUFFIX, such as "-upland", to give it its own deployments.
 name: riverwq
 
 # The code comes from the installed package, so nothing is pulled.
@@ -21,25 +23,22 @@ definitions:
   parameters: &parameters
     workspace: "{{ $RIVERWQ_WORKSPACE }}"
 
-# Prefect's limit holds within one deployment. Across them, the workspace's own lock keeps runs apart.
+# Set no concurrency_limit: a server that is killed never frees the slot. The workspace's own lock keeps runs apart.
 deployments:
-  - name: monthly
+  - name: "monthly{{ $RIVERWQ_SUFFIX }}"
     entrypoint: flows.monthly:monthly
     parameters: *parameters
     work_pool: *work_pool
-    concurrency_limit: 1
     schedules:
       - cron: "0 6 5 * *"
         timezone: UTC # keep it the same as schedule.timezone in riverwq.toml, which gives a run its month
 
-  - name: retrain
+  - name: "retrain{{ $RIVERWQ_SUFFIX }}"
     entrypoint: flows.models:retrain
     parameters: *parameters
     work_pool: *work_pool
-    concurrency_limit: 1
 
-  - name: backfill
+  - name: "backfill{{ $RIVERWQ_SUFFIX }}"
     entrypoint: flows.models:backfill
     parameters: *parameters
     work_pool: *work_pool
-    concurrency_limit: 1

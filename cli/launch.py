@@ -5,14 +5,19 @@ import importlib
 import logging
 import os
 import time
-from collections.abc import Iterator
+import warnings
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from http import HTTPStatus
 from typing import Any
 
-from schemas.errors import RiverwqError, RunFailedError
+from schemas.errors import RiverwqError, RunFailedError, UsageError
 from schemas.text import printable
 
 _RECORDING_SECONDS = 20
+
+# Importing Prefect warns of this, with a line of its source. cli/prefect_home.py says it plainly, with the cause.
+warnings.filterwarnings("ignore", "Failed to create the Prefect home directory")
 
 
 @contextmanager
@@ -46,27 +51,48 @@ def launch(entrypoint: str, parameters: dict[str, Any], also_import: tuple[str, 
 
 
 @contextmanager
-def _server() -> Iterator[Any]:
+def _server() -> Iterator[Callable[[], None]]:
+    """Yield a function that returns once the server answers."""
     with quick_imports():
-        from prefect.settings import get_current_settings
+        from prefect.settings import get_current_settings, temporary_settings
 
+        from cli.loopback import bypass_proxy
+        from cli.password import client_password
+        from cli.prefect_home import explaining_failures
         from cli.server import local_server
 
-    if url := get_current_settings().api.url:
-        yield lambda: _require_answer(url)
-    else:
-        with local_server() as wait:
-            yield wait
+    settings = get_current_settings()
+    if not settings.api.url:
+        with local_server() as server:
+            yield server.wait
+        return
+    bypass_proxy()
+    password = client_password(settings)
+    login: dict[Any, str] = {"PREFECT_API_AUTH_STRING": password} if password else {}
+    with explaining_failures(settings.home), temporary_settings(login):
+        yield _require_answer
 
 
-def _require_answer(url: str) -> None:
+def _require_answer() -> None:
+    from httpx import HTTPError, HTTPStatusError
     from prefect import get_client
+    from prefect.settings import get_current_settings
 
-    with get_client(sync_client=True) as client:
-        if error := client.api_healthcheck():
-            raise RiverwqError(
-                f"Prefect's server at {url} does not answer ({error}). Start it, or unset PREFECT_API_URL."
-            )
+    from cli.password import password_file
+
+    settings = get_current_settings()
+    try:
+        with get_client(sync_client=True) as client:
+            client.hello()  # unlike the health check, it needs the password
+    except HTTPError as error:
+        if isinstance(error, HTTPStatusError) and error.response.status_code == HTTPStatus.UNAUTHORIZED:
+            raise UsageError(
+                f"Prefect's server at {settings.api.url} refused the password. Set PREFECT_API_AUTH_STRING to the "
+                f"right one; `riverwq serve` keeps its own in {password_file(settings).name}, in its PREFECT_HOME."
+            ) from None
+        raise RiverwqError(
+            f"Prefect's server at {settings.api.url} does not answer ({error}). Start it, or unset PREFECT_API_URL."
+        ) from None
 
 
 def _wait_until_recorded(state: Any) -> None:

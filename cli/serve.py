@@ -2,64 +2,97 @@
 
 import asyncio
 import os
-import re
-from datetime import datetime
-from zoneinfo import ZoneInfo
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime
 
+from filelock import FileLock, Timeout
 from prefect import get_client
 from prefect.runner import Runner
-from prefect.schedules import Cron
 from prefect.settings import get_current_settings
-from prefect.types.entrypoint import EntrypointType
 
-from cli.server import local_server
+from cli.catch_up import missed_month
+from cli.deployments import CATCH_UP, deploy, deployment_name, is_switched_on
+from cli.password import chosen_password, password_file
+from cli.prefect_home import require_writable
+from cli.server import Server, local_server
+from schemas.errors import RiverwqError
 from schemas.settings import Schedule, Settings
 from warehouse.runs import run_records
 from warehouse.workspace import Workspace
 
+_WATCH_SECONDS = 2
+
 
 def serve(workspace: Workspace, settings: Settings, port: int) -> None:
-    with local_server(port) as wait:
-        os.environ["PREFECT_API_URL"] = str(get_current_settings().api.url)  # for the runs' own processes
-        wait()
-        asyncio.run(_serve(workspace, settings.schedule, port))
+    with _served_once(workspace), local_server(port) as server:
+        # For the runs' own processes.
+        os.environ.update(PREFECT_API_URL=f"{server.origin}/api", PREFECT_API_AUTH_STRING=server.password)
+        asyncio.run(_serve(workspace, settings.schedule, server))
 
 
-def missed_month(workspace: Workspace, schedule: Schedule, now: datetime) -> str | None:
-    """The latest month whose time has come, if it has had no run. One run takes in all that has piled up."""
-    now = now.astimezone(ZoneInfo(schedule.timezone))
-    year, month = divmod(12 * now.year + now.month - 1 - ((now.day, now.hour) < (schedule.day, schedule.hour)), 12)
-    due = f"{year}-{month + 1:02}"
-    done = [record for record in run_records(workspace) if record.command == "run" and record.announced is not None]
-    return None if any(record.month[:7] >= due for record in done) else due
+@contextmanager
+def _served_once(workspace: Workspace) -> Iterator[None]:
+    """A second `serve` would take the first one's runs for leftovers."""
+    home = get_current_settings().home
+    require_writable(home)
+    try:
+        held = FileLock(home / f"riverwq-{deployment_name(workspace)}.lock").acquire(blocking=False)
+    except Timeout:
+        raise RiverwqError(f"Another `riverwq serve` is serving {workspace.root}. Use that one, or stop it.") from None
+    with held:
+        yield
 
 
-async def _serve(workspace: Workspace, schedule: Schedule, port: int) -> None:
+async def _serve(workspace: Workspace, schedule: Schedule, server: Server) -> None:
     from flows.models import backfill, retrain
     from flows.monthly import monthly
 
-    runner = Runner(name="riverwq", limit=1, query_seconds=3, pause_on_shutdown=True)
-    cron = Cron(f"0 {schedule.hour} {schedule.day} * *", timezone=schedule.timezone)
-    deployments = [
-        await runner.aadd_flow(
-            flow,
-            name=re.sub(r"[^\w-]", "-", workspace.root.name),
-            parameters={"workspace": str(workspace.root)},
-            schedule=cron if flow is monthly else None,
-            paused=False,
-            concurrency_limit=1,
-            entrypoint_type=EntrypointType.MODULE_PATH,
-        )
-        for flow in (monthly, retrain, backfill)
-    ]
-    print(f"Dashboard: http://127.0.0.1:{port}")
-    print(
-        f"The monthly run is on day {schedule.day} at {schedule.hour:02}:00, {schedule.timezone}. "
-        "Ctrl-C stops serving.",
-        flush=True,
-    )
-    if month := missed_month(workspace, schedule, datetime.now().astimezone()):
-        print(f"{month} has had no run, so one starts now.", flush=True)
-        async with get_client() as client:
-            await client.create_flow_run_from_deployment(deployments[0], parameters={"month": month})
+    server.wait()
+    # Without prefetching no run starts before its time, which is how the next start knows that it took place.
+    runner = Runner(name="riverwq", limit=1, query_seconds=3, prefetch_seconds=0, pause_on_shutdown=False)
+    async with get_client() as client:
+        deployment = await deploy(client, runner, monthly, workspace, schedule)
+        await deploy(client, runner, retrain, workspace)
+        await deploy(client, runner, backfill, workspace)
+        _say(f"Dashboard: {server.origin}")
+        _say(_about_password(server.password))
+        if is_switched_on(deployment):
+            _say(f"The monthly run is on day {schedule.day} at {schedule.hour:02}:00, {schedule.timezone}.")
+            if month := missed_month(run_records(workspace), schedule, datetime.now(UTC)):
+                _say(f"The last scheduled run did not take place, so one for {month} starts now.")
+                await client.create_flow_run_from_deployment(
+                    deployment.id, parameters={"month": month}, tags=[CATCH_UP]
+                )
+        else:
+            _say("The monthly run is switched off in the dashboard.")
+    _say("Ctrl-C stops serving.")
+    watching = asyncio.create_task(_watch(server, runner))
     await runner.start()
+    if watching.done():
+        watching.result()
+
+
+async def _watch(server: Server, runner: Runner) -> None:
+    """Stop when no run could start. A `serve` that only looks alive would lose a month in silence."""
+    try:
+        while True:
+            await asyncio.sleep(_WATCH_SECONDS)
+            server.require_working()
+    except RiverwqError:
+        runner.handle_sigterm()
+        raise
+
+
+def _about_password(password: str) -> str:
+    settings = get_current_settings()
+    if chosen_password(settings):
+        return "Password: your PREFECT_SERVER_API_AUTH_STRING"
+    if sys.stdout.isatty():  # anything else may be a service's log, which others read
+        return f"Password: {password} (kept in {password_file(settings)})"
+    return f"Password: the line in {password_file(settings)}"
+
+
+def _say(line: str) -> None:
+    print(line, flush=True)

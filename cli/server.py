@@ -1,19 +1,23 @@
 """A Prefect server on loopback: a temporary one for a single run, or one with the dashboard."""
 
 import os
-import secrets
 import socket
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from typing import Any
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import IO, Any
 
-from filelock import FileLock
+from filelock import BaseFileLock, FileLock
 from prefect.settings import get_current_settings, temporary_settings
 
+from cli.loopback import bypass_proxy
+from cli.password import new_password, server_password
+from cli.prefect_home import explaining_failures, require_writable
 from schemas.errors import RiverwqError
 
 _START_SECONDS = 180  # without compiled bytecode, on a busy machine
@@ -32,25 +36,57 @@ def free_port(wanted: int = 0) -> int:
         raise RiverwqError(f"Port {wanted} cannot be used ({error.strerror}). Choose another with --port.") from None
 
 
-@contextmanager
-def local_server(port: int | None = None) -> Iterator[Callable[[], None]]:
-    """With a port it has the dashboard and the scheduler. It yields a wait, so that the caller can import meanwhile."""
-    is_temporary, port = port is None, free_port(port or 0)
-    origin = f"http://127.0.0.1:{port}"
-    client: dict[Any, str] = {"PREFECT_API_URL": f"{origin}/api"}
-    server = {f"PREFECT_SERVER_SERVICES_TASK_RUN_RECORDER_{name}": value for name, value in _RECORDER.items()}
-    server |= {"PREFECT_SERVER_CORS_ALLOWED_ORIGINS": f"{origin},http://localhost:{port}", "PREFECT_UI_API_URL": "/api"}
-    if is_temporary:  # nobody else has any business with it
-        client["PREFECT_API_AUTH_STRING"] = server["PREFECT_SERVER_API_AUTH_STRING"] = f"riverwq:{secrets.token_hex()}"
-        server |= _TEMPORARY
+@dataclass(frozen=True)
+class Server:
+    """A server that has been started, and may not answer yet."""
 
-    home = get_current_settings().home
-    starting = FileLock(home / "riverwq-start.lock")  # two servers must not migrate one database at once
-    with ExitStack() as stack, tempfile.TemporaryFile() as log:
-        stack.enter_context(starting)
+    port: int
+    password: str = field(repr=False)
+    home: Path
+    process: subprocess.Popen[bytes]
+    starting: BaseFileLock
+    log: IO[bytes]
+
+    @property
+    def origin(self) -> str:
+        return f"http://127.0.0.1:{self.port}"
+
+    def wait(self) -> None:
+        deadline = time.monotonic() + _START_SECONDS
+        while self.process.poll() is None and time.monotonic() < deadline:
+            with suppress(OSError), socket.create_connection(("127.0.0.1", self.port)):  # it listens once it is ready
+                self.starting.release()
+                return
+            time.sleep(0.03)
+        self.log.seek(0)
+        last_words = self.log.read()[-2000:].decode(errors="replace")
+        raise RiverwqError(f"Prefect's server did not start. Its data is in {self.home}.\n{last_words}")
+
+    def require_working(self) -> None:
+        require_writable(self.home)
+        if self.process.poll() is not None:
+            raise RiverwqError("Prefect's server has stopped. Start `riverwq serve` again.")
+
+
+@contextmanager
+def local_server(port: int | None = None) -> Iterator[Server]:
+    """With a port it has the dashboard and the scheduler. It yields at once, so the caller can import meanwhile."""
+    settings = get_current_settings()
+    is_temporary, port = port is None, free_port(port or 0)
+    require_writable(settings.home)
+    bypass_proxy()
+    with explaining_failures(settings.home), ExitStack() as stack, tempfile.TemporaryFile() as log:
+        # Two servers must not migrate one database at once, nor make one password file.
+        starting = stack.enter_context(FileLock(settings.home / "riverwq-start.lock"))
+        password = new_password() if is_temporary else server_password(settings)
+        client: dict[Any, str] = {
+            "PREFECT_API_URL": f"http://127.0.0.1:{port}/api",
+            "PREFECT_API_AUTH_STRING": password,
+        }
         process = subprocess.Popen(
             [sys.executable, "-P", "-m", "cli.server_process", str(port)],
-            env=os.environ | client | server,
+            # Other users can read a process's arguments, but not its environment.
+            env=os.environ | client | _server_settings(port, password) | (_TEMPORARY if is_temporary else {}),
             stdin=subprocess.PIPE,
             stdout=log if is_temporary else None,
             stderr=subprocess.STDOUT if is_temporary else None,
@@ -58,20 +94,16 @@ def local_server(port: int | None = None) -> Iterator[Callable[[], None]]:
         )
         stack.callback(_stop, process)
         stack.enter_context(temporary_settings(client))
+        yield Server(port, password, settings.home, process, starting, log)
 
-        def wait() -> None:
-            deadline = time.monotonic() + _START_SECONDS
-            while process.poll() is None and time.monotonic() < deadline:
-                with suppress(OSError), socket.create_connection(("127.0.0.1", port)):  # it listens once it is ready
-                    starting.release()
-                    return
-                time.sleep(0.03)
-            log.seek(0)
-            raise RiverwqError(
-                f"Prefect's server did not start. Its data is in {home}.\n{log.read()[-2000:].decode(errors='replace')}"
-            )
 
-        yield wait
+def _server_settings(port: int, password: str) -> dict[str, str]:
+    return {
+        "PREFECT_SERVER_API_AUTH_STRING": password,
+        "PREFECT_SERVER_CORS_ALLOWED_ORIGINS": f"http://127.0.0.1:{port}",
+        "PREFECT_UI_API_URL": "/api",
+        **{f"PREFECT_SERVER_SERVICES_TASK_RUN_RECORDER_{name}": value for name, value in _RECORDER.items()},
+    }
 
 
 def _stop(process: subprocess.Popen[bytes]) -> None:

@@ -4,18 +4,27 @@ import gc
 import os
 import sys
 import threading
+from types import FrameType
 
 import uvicorn
+
+from cli.same_origin import SameOriginOnly
+
+
+class _Server(uvicorn.Server):
+    def handle_exit(self, sig: int, frame: FrameType | None) -> None:
+        """Ignore signals. systemd sends SIGTERM to every process, and a run needs its server while it stops."""
 
 
 def main() -> None:
     gc.disable()  # nothing that an import makes is garbage, and looking for it doubles the time to start
     from prefect.server.api.server import create_app
 
+    app = SameOriginOnly(create_app())
     config = uvicorn.Config(
-        create_app(), host="127.0.0.1", port=int(sys.argv[1]), log_level="error", timeout_graceful_shutdown=2
+        app, host="127.0.0.1", port=int(sys.argv[1]), log_level="error", timeout_graceful_shutdown=2
     )
-    server = uvicorn.Server(config)
+    server = _Server(config)
     gc.freeze()
     gc.enable()
 

@@ -18,7 +18,7 @@ def prefect_home(tmp_path_factory):
     """Tests never touch the developer's own Prefect server or its data."""
     home = tmp_path_factory.mktemp("prefect")
     with pytest.MonkeyPatch.context() as patch:
-        for name in [name for name in os.environ if name.startswith("PREFECT_API_")]:
+        for name in [name for name in os.environ if name.startswith(("PREFECT_API_", "PREFECT_SERVER_API_AUTH"))]:
             patch.delenv(name)
         patch.setenv("PREFECT_HOME", str(home))
         patch.setenv("PREFECT_PROFILES_PATH", str(home / "profiles.toml"))
@@ -30,8 +30,8 @@ def prefect_home(tmp_path_factory):
 def server(prefect_home):
     """A real server on loopback, which flows in this process use."""
     port = free_port()
-    with local_server(port) as wait:
-        wait()
+    with local_server(port) as started:
+        started.wait()
         yield f"http://127.0.0.1:{port}/api"
         APILogWorker.drain_all()
         EventsWorker.drain_all()

@@ -5,12 +5,13 @@ import signal
 import subprocess
 import sys
 
+import duckdb
 import psutil
 import pytest
-from helpers import NO_TRAINING, RIVERWQ, deliver, rows, run, wait_for, workspace_at
+from helpers import NO_TRAINING, RIVERWQ, deliver, run, wait_for, workspace_at
 
 from cli.main import main
-from warehouse.published import query
+from warehouse.published import connect
 from warehouse.workspace import Workspace
 
 BI_TOOL = "import duckdb, sys; held = duckdb.connect(sys.argv[1]); print(flush=True); sys.stdin.read()"
@@ -74,10 +75,10 @@ def test_no_statement_writes(published, statement, monkeypatch):
 
 
 def test_every_table_has_its_own_rows_and_types(published, original):
-    for (name,) in rows(original, "SHOW TABLES"):
-        for statement in (f"FROM {name} ORDER BY ALL", f"SELECT column_name, column_type FROM (DESCRIBE {name})"):
-            with query(published, statement) as (_, found):
-                assert repr(list(found)) == repr(rows(original, statement))
+    with connect(published) as copy, duckdb.connect(original.database, read_only=True) as expected:
+        for (name,) in expected.sql("SHOW TABLES").fetchall():
+            for statement in (f"FROM {name} ORDER BY ALL", f"SELECT column_name, column_type FROM (DESCRIBE {name})"):
+                assert repr(copy.sql(statement).fetchall()) == repr(expected.sql(statement).fetchall())
 
 
 def test_status_and_pivot_work(published, capsys):
