@@ -1,6 +1,7 @@
 """`riverwq serve`: Prefect's server, its dashboard, and the monthly schedule, in one process to start and stop."""
 
 import asyncio
+import multiprocessing
 import os
 import sys
 from collections.abc import Iterator
@@ -68,21 +69,25 @@ async def _serve(workspace: Workspace, schedule: Schedule, server: Server) -> No
         else:
             _say("The monthly run is switched off in the dashboard.")
     _say("Ctrl-C stops serving.")
-    watching = asyncio.create_task(_watch(server, runner))
-    await runner.start()
-    if watching.done():
-        watching.result()
+    await _run_while_working(runner, server)
 
 
-async def _watch(server: Server, runner: Runner) -> None:
+async def _run_while_working(runner: Runner, server: Server) -> None:
     """Stop when no run could start. A `serve` that only looks alive would lose a month in silence."""
+    running = asyncio.create_task(runner.start())
     try:
-        while True:
-            await asyncio.sleep(_WATCH_SECONDS)
+        while not running.done():
             server.require_working()
+            await asyncio.wait([running], timeout=_WATCH_SECONDS)
     except RiverwqError:
-        runner.handle_sigterm()
+        # Stopping a run gently needs the server, and would retry for minutes. The store is safe from a kill.
+        for run in multiprocessing.active_children():
+            run.kill()
         raise
+    finally:
+        running.cancel()
+        await asyncio.wait([running])
+    running.result()
 
 
 def _about_password(password: str) -> str:

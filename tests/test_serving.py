@@ -390,19 +390,23 @@ MOMENTS = {
 WAYS = {
     "kill -9 of all": lambda tree: send(signal.SIGKILL, tree),
     "kill -9 of serve": lambda tree: send(signal.SIGKILL, tree[:1]),
-    "kill -9 of the server": lambda tree: send(
-        signal.SIGKILL, [process for process in tree if "cli.server_process" in process.cmdline()]
-    ),
+    "kill -9 of the server": lambda tree: send(signal.SIGKILL, servers(tree)),
     "SIGTERM to all": lambda tree: send(signal.SIGTERM, tree),
 }
 
 
+def servers(tree):
+    return [process for process in tree if is_alive(process) and "cli.server_process" in process.cmdline()]
+
+
 def kill_and_restart(service, moment, way):
     service.wait_for(lambda: MOMENTS[moment](service))
-    password = service.password
-    WAYS[way](service.tree())
-    wait_for(service.has_ended)
-    service.start()
+    password, tree = service.password, service.tree()
+    stopping = [service.process, *servers(tree)]
+    WAYS[way](tree)
+    wait_for(lambda: not any(map(is_alive, stopping)), 60)
+    service.start()  # a run that outlives its `serve` may still hold the workspace
+    wait_for(lambda: not any(map(is_alive, tree)))
     service.wait_for(lambda: (states := service.states()) and set(states) <= ENDED)
     assert service.password == password
 
