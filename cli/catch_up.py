@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from datetime import UTC, datetime
 from zoneinfo import ZoneInfo
 
+from schemas.records import RunRecord
 from schemas.settings import Schedule
-from warehouse.runs import RunRecord
 
 
 def last_scheduled_time(schedule: Schedule, now: datetime) -> datetime:

@@ -1,7 +1,5 @@
 """A workspace's deployments on the server of `riverwq serve`, and what an earlier `serve` left of them."""
 
-import hashlib
-import os
 import re
 from uuid import UUID
 
@@ -25,7 +23,7 @@ FROM_SETTINGS = "from-riverwq-toml"  # the slug of the one schedule that was not
 
 def deployment_name(workspace: Workspace) -> str:
     """The folder's name, and a digest of its path that tells it from others of that name."""
-    return f"{_folder_name(workspace)}-{hashlib.sha256(os.fsencode(workspace.root)).hexdigest()[:8]}"
+    return f"{_folder_name(workspace)}-{workspace.key}"
 
 
 def _folder_name(workspace: Workspace) -> str:

@@ -5,6 +5,7 @@ import sys
 import threading
 import time
 from contextlib import contextmanager
+from dataclasses import dataclass
 from datetime import date
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import count
@@ -16,11 +17,15 @@ import pandas as pd
 import pytest
 
 from riverwq.demo import synthetic_samples
-from riverwq.intake import take_in
+from riverwq.reading.reader import FileContents
+from riverwq.reading.readings import row_numbers
 from riverwq.wqi import with_wqi
 from schemas.parameters import CODES
+from schemas.records import Arrival, Delivery
 from schemas.settings import Settings, WqiSettings
-from schemas.sources import Source
+from tasks.deliveries import scratch_history, store_deliveries
+from warehouse.inbox import identify
+from warehouse.standing import settle
 from warehouse.workspace import Workspace
 
 ROOT = Path(__file__).parent.parent
@@ -39,26 +44,65 @@ def shared(name):
     return path
 
 
-def read(content, **source):
-    return take_in(content.encode() if isinstance(content, str) else content, Source(**source))
+def read(content, settings=None, **source):
+    """One file through the reader, the validation and the standing rules, as `check` takes it."""
+    return stored(content, settings=settings, **source)
+
+
+def stored(*contents, settings=None, **source):
+    """The same for several files, in this order. `source` is the block that they are read with."""
+    settings = Settings.model_validate((settings or {}) | {"sources": {"lab": source}})
+    with scratch_history() as history:
+        for number, content in enumerate(contents):
+            path = history.store.workspace.root / f"{number}.csv"
+            path.write_bytes(content.encode() if isinstance(content, str) else content)
+            (last,) = store_deliveries(
+                history, [Arrival(path, identify(path), path.name, "lab")], settings, date.today()
+            )
+            if last.rejection:
+                raise last.rejection
+        settle(history)
+        readings = history.table("FROM judged_readings ORDER BY arrival, cell").to_pandas()
+        readings["source_row"] = row_numbers(readings["cell"].to_numpy())
+        return Outcome(
+            last.delivery,
+            last.read.contents,
+            readings,
+            history.table("FROM standing ORDER BY station_id, sampled_at, parameter").to_pandas(),
+            history.table("FROM stored.restatements ORDER BY arrival, sampled_at, parameter").to_pandas(),
+        )
+
+
+@dataclass
+class Outcome:
+    delivery: Delivery  # of the last file
+    contents: FileContents
+    readings: pd.DataFrame
+    standing: pd.DataFrame  # measurements and series
+    restatements: pd.DataFrame
+
+    @property
+    def held(self):
+        return self.readings[self.readings["outcome"] == "held"]
+
+    @property
+    def rows(self):
+        """Sorted rows of station, time, parameter, value and censoring."""
+        rows = self.standing[["station_id", "sampled_at", "parameter", "value", "censoring"]].astype(object)
+        return [
+            (
+                station,
+                str(when).removesuffix(" 00:00:00"),
+                code,
+                None if pd.isna(value) else round(value, 6),
+                None if pd.isna(sign) else sign,
+            )
+            for station, when, code, value, sign in rows.itertuples(index=False)
+        ]
 
 
 def accepted(content, **source):
-    """Sorted rows of station, time, parameter, value and censoring. Every delivery's counts must add up."""
-    intake = read(content, **source)
-    total, *parts = intake.counts.values()
-    assert total == sum(parts)
-    rows = intake.accepted[["station_id", "sampled_at", "parameter", "value", "censoring"]].astype(object)
-    return sorted(
-        (
-            station,
-            str(when).removesuffix(" 00:00:00"),
-            code,
-            None if pd.isna(value) else round(value, 6),
-            None if pd.isna(sign) else sign,
-        )
-        for station, when, code, value, sign in rows.itertuples(index=False)
-    )
+    return read(content, **source).rows
 
 
 def xlsx(*, merged=(), formats=(), **sheets):
@@ -82,7 +126,7 @@ def samples_of(frame, source="test"):
     samples.insert(0, "station_id", frame["station"].astype("str"))
     samples.insert(1, "sampled_at", pd.to_datetime(frame["date"]).astype("datetime64[us]"))
     extras = {"below": frame.get("below", 0), "above": frame.get("above", 0), "source": frame.get("source", source)}
-    samples = samples.assign(**extras, arrival=1, is_held=False)
+    samples = samples.assign(**extras, arrival=1, is_held=False, closed=pd.NaT)
     return with_wqi(samples.sort_values(["station_id", "sampled_at"], ignore_index=True), WqiSettings())
 
 

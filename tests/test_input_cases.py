@@ -3,10 +3,14 @@
 import pytest
 from helpers import accepted, read
 
+from riverwq.reading.plan import Context
+from riverwq.reading.reader import read_file
 from schemas.errors import FileRejectedError
+from schemas.parameters import PARAMETERS
+from schemas.sources import Source
 
 
-def cell(header, text, **source):
+def cell(header, text):
     return f"station;date;{header}\nA;2021-04-03;{text}\n"
 
 
@@ -23,8 +27,19 @@ def near(code, value, censoring=None):
 
 
 def held(content, **source):
-    quarantined = read(content, **source).quarantined
-    return list(zip(quarantined["rule"], quarantined["message"], strict=True))
+    readings = read(content, **source).held
+    return list(zip(readings["hold_rule"], readings["hold_reason"], strict=True))
+
+
+def converted(content):
+    """By the reader alone, which is many times faster than with a store."""
+    readings = read_file(content.encode(), Context(Source(), PARAMETERS)).readings.to_arrow().to_pylist()
+    return [(one["parameter"], one["value"], one["censoring"]) for one in readings if not one["outcome"]]
+
+
+def time_of(content):
+    readings = read_file(content.encode(), Context(Source(), PARAMETERS)).readings
+    return str(readings.numbers["sampled_at"][0].item()).removesuffix(" 00:00:00")
 
 
 @pytest.mark.parametrize(
@@ -49,7 +64,6 @@ def held(content, **source):
         ("EC at 20 °C (uS/cm)", "400", "ec", 446.4),
         ("Calcium (meq/L)", "2", "ca", 40.08),
         ("Ca2+ (mmol/L)", "2", "ca", 80.16),
-        ("Alkalinity as CaCO3", "120", "hco3", 146.3),
         ("Flow (ft3/s)", "100", "discharge", 2.83168),
         ("Temperature (°F)", "50", "water_temp", 10),
         ("p00095", "450", "ec", 450),
@@ -58,22 +72,30 @@ def held(content, **source):
     ],
 )
 def test_names_and_units_give_the_stored_value(header, text, code, value):
-    assert values(cell(header, text)) == [near(code, value)]
+    assert converted(cell(header, text)) == [near(code, value)]
 
 
 @pytest.mark.parametrize(
-    "header",
-    ["Total nitrogen", "Total phosphorus", "Calcium hardness", "Air temperature", "COD", "BOD20", "E. coli", "As t"],
+    ("header", "code"),
+    [
+        ("Total nitrogen", "tn"),
+        ("Total phosphorus", "tp"),
+        ("Calcium hardness", "calcium_hardness_no_unit"),
+        ("Air temperature", "air_temperature_no_unit"),
+        ("COD", "cod"),
+        ("BOD20", "bod20_no_unit"),
+        ("E. coli", "ecoli"),
+        ("As t (µg/L)", "as_total"),
+    ],
 )
-def test_other_things_are_listed_and_not_read(header):
-    intake = read(cell(f"cl;{header}", "40;7"))
-    assert (list(intake.accepted["parameter"]), intake.reading.not_used) == (["cl"], [header])
+def test_other_things_are_kept_apart_from_what_they_resemble(header, code):
+    assert converted(cell(f"cl;{header}", "40;7")) == [near("cl", 40), near(code, 7)]
 
 
 def test_the_same_nitrate_twice_is_one_value():
-    intake = read(long("Nitrate,5.0,mg/L as N", "Nitrate,22.1,mg/L as NO3"))
-    assert list(intake.accepted["value"]) == [pytest.approx(22.13, abs=0.04)]
-    assert intake.counts["values_set_aside"] == 1
+    outcome = read(long("Nitrate,5.0,mg/L as N", "Nitrate,22.1,mg/L as NO3"))
+    assert list(outcome.standing["value"]) == [pytest.approx(22.13, abs=0.04)]
+    assert list(outcome.readings["outcome"]).count("accepted") == 1
 
 
 DETECTION = "parameter,value,unit,detection condition,detection limit,limit unit"
@@ -90,12 +112,12 @@ DETECTION = "parameter,value,unit,detection condition,detection limit,limit unit
         (cell("cl;cl flag", "0.3;<"), near("cl", 0.3, "<")),
         (cell("cl", "ND"), ("cl", None, "<")),
         (cell("cl", "BDL"), ("cl", None, "<")),
-        (long("Nitrite,0.03,mg/L,,5,ug/L", header=DETECTION), near("no2", 0.03)),
+        (long("NO2,0.03,mg/L,,5,ug/L", header=DETECTION), near("no2", 0.03)),
         (long("BOD5,>150000,ug/L"), near("bod5", 150, ">")),
     ],
 )
 def test_non_detects_and_bounds(content, expected):
-    assert values(content) == [expected]
+    assert converted(content) == [expected]
 
 
 def test_a_limit_with_no_value_and_no_condition_is_missing():
@@ -104,7 +126,7 @@ def test_a_limit_with_no_value_and_no_condition_is_missing():
 
 @pytest.mark.parametrize("content", [long("Oxygen,70,%"), cell("DO (%)", "70"), cell("o2", "70 %"), cell("o2", "25%")])
 def test_oxygen_saturation_is_never_a_concentration(content):
-    assert values(content) == []
+    assert [code for code, *_ in converted(content)] == ["o2_saturation"]
 
 
 @pytest.mark.parametrize(
@@ -128,15 +150,14 @@ def test_oxygen_saturation_is_never_a_concentration(content):
     ],
 )
 def test_an_impossible_value_is_held_and_its_row_goes_on(header, text, cause):
-    content = cell(f"{header};so4", f"{text};55")
-    ((_, message),) = held(content)
-    assert cause in message
-    assert values(content) == [near("so4", 55)]
+    outcome = read(cell(f"{header};so4", f"{text};55"))
+    assert cause in outcome.held["hold_reason"].item()
+    assert [row[2:] for row in outcome.rows] == [near("so4", 55)]
 
 
 @pytest.mark.parametrize(("header", "text"), [("o2", "0"), ("no2", "109")])
 def test_an_unusual_value_is_accepted_and_flagged(header, text):
-    assert read(cell(header, text)).accepted[["value", "flag"]].values.tolist() == [[float(text), "unusual"]]
+    assert read(cell(header, text)).standing[["value", "flag"]].values.tolist() == [[float(text), "unusual"]]
 
 
 def test_a_row_with_no_station_or_a_future_date_is_held():
@@ -150,13 +171,14 @@ def test_ec_at_25_degrees_is_preferred_to_ec_at_20():
 
 
 def test_bicarbonate_is_derived_only_where_it_was_not_measured():
-    assert list(read(cell("Alkalinity (mg/L CaCO3)", "120")).accepted["flag"]) == ["derived"]
-    assert values(cell("Alkalinity (mg/L CaCO3);HCO3", "120;140")) == [near("hco3", 140)]
+    derived = read(cell("Alkalinity as CaCO3", "120")).standing.set_index("parameter").loc["hco3"]
+    assert (derived["value"], derived["flag"]) == (pytest.approx(146.3, rel=2e-3), "derived")
+    assert values(cell("Alkalinity (mg/L CaCO3);HCO3", "120;140")) == [near("alkalinity", 120), near("hco3", 140)]
 
 
 def test_a_missing_unit_is_said_to_be_assumed():
-    (column,) = [column for column in read(cell("Chloride", "4")).reading.understood if column.label == "Chloride"]
-    assert "assumed mg/L" in column.read_as
+    ((_, plan),) = read(cell("Chloride", "4")).contents.plans
+    assert "assumed mg/L" in plan.results[0].labels[0].conversion.describe()
 
 
 def test_ions_that_fit_only_as_milliequivalents_are_held():
@@ -172,7 +194,7 @@ def test_ec_that_fits_only_as_millisiemens_a_metre_is_held():
 
 def test_a_field_blank_is_set_aside():
     content = long("Chloride,40,Routine", "Chloride,0.2,Field Blank", header="parameter,value,sample type")
-    assert (values(content), read(content).counts["values_set_aside"]) == ([near("cl", 40)], 1)
+    assert (values(content), read(content).delivery.values_set_aside) == ([near("cl", 40)], 1)
 
 
 @pytest.mark.parametrize(
@@ -198,8 +220,7 @@ def test_eccc_prefers_the_lab_and_weighs_nutrients_as_elements():
 
 
 def test_nitrate_is_derived_from_its_sum_with_nitrite():
-    intake = read(cell("p00631;p00613", "1.1;0.1"))
-    nitrate = intake.accepted[intake.accepted["parameter"] == "no3"]
+    nitrate = read(cell("p00631;p00613", "1.1;0.1")).standing.query("parameter == 'no3'")
     assert nitrate[["value", "flag"]].values.tolist() == [[pytest.approx(4.4266, rel=1e-4), "derived"]]
 
 
@@ -236,7 +257,7 @@ def test_station_ids_stay_text():
     ],
 )
 def test_dates(written, expected):
-    assert accepted(f"station;date;cl\nA;{written};1\n")[0][1] == expected
+    assert time_of(f"station;date;cl\nA;{written};1\n") == expected
 
 
 def test_a_date_in_separate_columns():
@@ -255,9 +276,9 @@ def test_the_decimal_mark_is_judged_for_the_column():
     def column(*cells):
         return "station;date;ec\n" + "".join(f"{number};2021-04-03;{text}\n" for number, text in enumerate(cells))
 
-    assert [row[1] for row in values(column("1,234", "45,5"))] == [1.234, 45.5]
-    assert [row[1] for row in values(column("1,234", "1,045.5"))] == [1234, 1045.5]
-    assert [row[1] for row in values(column("1.234", "1.045,5", "1 300"))] == [1234, 1045.5, 1300]
+    assert [row[1] for row in converted(column("1,234", "45,5"))] == [1.234, 45.5]
+    assert [row[1] for row in converted(column("1,234", "1,045.5"))] == [1234, 1045.5]
+    assert [row[1] for row in converted(column("1.234", "1.045,5", "1 300"))] == [1234, 1045.5, 1300]
     with pytest.raises(FileRejectedError, match=r"row 2 has 1,234.*decimal"):
         read(column("1,234", "980"))
 

@@ -11,7 +11,8 @@ import pytest
 import xlwt
 from helpers import accepted, read, xlsx
 
-from riverwq.reading import containers
+from riverwq.reading.applying.stations import Station
+from riverwq.reading.cells import containers
 from schemas.errors import FileRejectedError
 
 HEADER = ["Station", "Date", "EC (µS/cm)", "Cl (mg/L)", "pH"]
@@ -87,8 +88,9 @@ FORMS = {
 
 @pytest.mark.parametrize("form", FORMS)
 def test_every_form_gives_the_same_values(form):
-    assert accepted(FORMS[form]) == EXPECTED
-    assert read(FORMS[form]).quarantined.empty
+    outcome = read(FORMS[form])
+    assert outcome.rows == EXPECTED
+    assert outcome.held.empty
 
 
 def test_windows_1251_and_a_named_encoding():
@@ -111,20 +113,20 @@ def test_rdb_keeps_river_water_and_its_remarks():
 
 
 def test_an_excel_date_in_a_number_column_is_held():
-    intake = read(xlsx(results=[["station", "date", "no3"], ["A", datetime(2021, 4, 3), datetime(2021, 5, 8)]]))
-    assert "spreadsheet turned" in intake.quarantined["message"].item()
+    outcome = read(xlsx(results=[["station", "date", "no3"], ["A", datetime(2021, 4, 3), datetime(2021, 5, 8)]]))
+    assert "spreadsheet turned" in outcome.held["hold_reason"].item()
 
 
 def test_a_held_value_names_its_row_as_a_spreadsheet_would():
-    intake = read(f"Title\n\n{CSV}\nC,2021-04-25,1.2.3,,\n")
-    assert intake.quarantined[["source_row", "source_column", "raw_value"]].values.tolist() == [
+    outcome = read(f"Title\n\n{CSV}\nC,2021-04-25,1.2.3,,\n")
+    assert outcome.held[["source_row", "source_column", "raw_value"]].values.tolist() == [
         [7, "EC (µS/cm)", "1.2.3"]
     ]
 
 
 def test_a_stations_file_is_recognised():
-    stations = read("id;name;river;km;lat;lon\n01;Bridge;Avon;12,5;51,4;-2,6\n").reading.stations
-    assert stations.values.tolist() == [["01", "Bridge", "Avon", 12.5, 51.4, -2.6]]
+    stations = read("id;name;river;km;lat;lon\n01;Bridge;Avon;12,5;51,4;-2,6\n").contents.stations
+    assert stations == [Station("01", "Bridge", "Avon", 12.5, 51.4, -2.6)]
 
 
 @pytest.mark.parametrize(

@@ -4,6 +4,7 @@ import pytest
 from helpers import accepted, read, xlsx
 
 from schemas.errors import FileRejectedError
+from schemas.parameters import CODES
 
 DAY = "2024-03-18"
 
@@ -13,8 +14,10 @@ def table(header, *rows):
     return "\n".join([f"Station,Date,{header}", *(row.replace("@", f"A,{DAY}") for row in rows), ""])
 
 
-def found(content, **source):
-    return " ".join(f"{code}={sign or ''}{value:.4g}" for _, _, code, value, sign in accepted(content, **source))
+def found(content):
+    """The values of the 19 core parameters that stand."""
+    rows = [row[2:] for row in accepted(content) if row[2] in CODES]
+    return " ".join(f"{code}={sign or ''}{value:.4g}" for code, value, sign in rows)
 
 
 @pytest.mark.parametrize(
@@ -42,7 +45,7 @@ def found(content, **source):
     ],
 )
 def test_headers(header, expected):
-    assert found(table(f"{header},pH", "@,1,")) == expected
+    assert found(table(f"{header},Cl", "@,1,")) == expected
 
 
 LONG = "Parameter,Result,Unit"
@@ -70,8 +73,8 @@ LONG = "Parameter,Result,Unit"
         # Columns of units.
         (table("Ca,pH,Na,Units", "@,2,7,1,meq/L"), "ca=40.08 na=22.99 ph=7"),
         (table("Parameter,Result,Mértékegység", "@,Nitrate,1,mg N/L"), "no3=4.427"),
-        (table(f"{LONG},LOD (ug/L)", "@,Nitrite,ND,mg/L,5"), "no2=<0.005"),
-        (table(f"{LONG},RL", "@,Nitrite,ND,mg/L,5 ug/L"), "no2=<0.005"),
+        (table(f"{LONG},LOD (ug/L)", "@,NO2,ND,mg/L,5"), "no2=<0.005"),
+        (table(f"{LONG},RL", "@,NO2,ND,mg/L,5 ug/L"), "no2=<0.005"),
         # Non-detects.
         (table(f"{LONG},Lab Qualifier", '@,Cl,1,mg/L,"H,U"', "@,SO4,2,mg/L,UJ"), "cl=<1 so4=<2"),
         (table(f"{LONG},Censored", "@,Cl,1,mg/L,TRUE", "@,SO4,2,mg/L,FALSE"), "cl=<1 so4=2"),
@@ -87,7 +90,7 @@ LONG = "Parameter,Result,Unit"
         (table(f"Test,{LONG}", "@,Alkalinity,Carbonate,5,mg/L", "@,Anions,Chloride,4,mg/L"), "cl=4"),
         (table(f"{LONG},Fraction", "@,Ca,1,mg/L,Suspended", "@,Ca,50,mg/L,T", "@,Ca,40,mg/L,D"), "ca=40"),
         (table("Parameter,Result,Fraction", "@,Calcium (mg/L),50,Total", "@,Calcium (mg/L),40,Dissolved"), "ca=40"),
-        (table(f"{LONG},Fraction", "@,Nitrate,5,mg/L,N"), "no3=5"),
+        (table(f"{LONG},Fraction", "@,NO3,5,mg/L,N"), "no3=5"),
         (table("Cl,Matrix", "@,900,Soil", "@,40,Water"), "cl=40"),
         (table("Cl", "@,40", f"Mean,{DAY},41", f"-do-,{DAY},42"), "cl=40"),
         (table("Depth,O2", "@,-5,3", "@,-0.5,9"), "o2=9"),
@@ -98,12 +101,14 @@ def test_layouts(content, expected):
     assert found(content) == expected
 
 
-def test_a_qualifier_that_is_not_known_is_told():
-    assert "'R' changed nothing" in read(table(f"{LONG},Flag", "@,Cl,1,mg/L,R")).reading.notes[0]
+def test_a_qualifier_that_is_not_known_is_held_and_told():
+    outcome = read(table(f"{LONG},Flag", "@,Cl,1,mg/L,X"))
+    assert list(outcome.held["hold_rule"]) == ["unknown_mark"]
+    assert "'X' are not known" in outcome.contents.notes[0]
 
 
 def test_a_result_with_no_date_is_held_even_under_the_header():
-    assert list(read(table("Cl", "A,,5", ",,", "@,7")).quarantined["rule"]) == ["unreadable_date"]
+    assert list(read(table("Cl", "A,,5", ",,", "@,7")).held["hold_rule"]) == ["unreadable_date"]
 
 
 @pytest.mark.parametrize(
@@ -131,7 +136,6 @@ def test_dates(header, cells, expected):
         (table("NO3,Station,Date,Cl", "@,5,B,2024-04-18,70"), "second table beside"),
         (table("NO3", "@,5", '",2024-04-18,7', '",2024-05-18,8'), "row 3 has a quote"),
         (table("NO3", "@,5", '"Mill,2024-04-18,7'), "row 3 has a quote"),
-        (f"Station,River,Wann,Stoff,Zahl\nA,Avon,{DAY},Nitrat,5\n", "no column is known as the date"),
         (table("Cl", "A,Mar 18,1"), "none of its dates"),
         (table("Cl", "A,03.04.2021,1", "A,03.25.2021,1"), "date_order"),
         (table("EC", "@,1.250", "B,2024-03-19,980"), "decimal"),
@@ -142,6 +146,10 @@ def test_dates(header, cells, expected):
 def test_what_is_ambiguous_is_rejected(content, cause):
     with pytest.raises(FileRejectedError, match=cause):
         read(content)
+
+
+def test_unknown_headers_are_known_by_their_contents():
+    assert found(f"Station,River,Wann,Stoff,Zahl\nA,Avon,{DAY},Chlorid,5\n") == "cl=5"
 
 
 def test_a_merged_heading_is_for_each_of_its_columns():

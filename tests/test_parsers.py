@@ -5,15 +5,16 @@ from datetime import datetime
 import numpy as np
 import pyarrow as pa
 import pytest
-from helpers import read
 from hypothesis import given
 from hypothesis import strategies as st
-from riverwq.reading.conversions import conversion
-from riverwq.reading.dates import read_times
-from riverwq.reading.names import understand
-from riverwq.reading.numbers import read_numbers
 
-from riverwq.reading.cells import Cells
+from riverwq.reading.cells.column import Cells
+from riverwq.reading.plan import Context
+from riverwq.reading.reader import read_file
+from riverwq.reading.spelling.conversions import combined, conversion
+from riverwq.reading.spelling.dates import read_times, split_times
+from riverwq.reading.spelling.names import understand, understand_unit
+from riverwq.reading.spelling.numbers import read_numbers
 from schemas.errors import FileRejectedError
 from schemas.parameters import MAJOR_IONS, PARAMETERS
 from schemas.sources import Source
@@ -21,6 +22,10 @@ from schemas.sources import Source
 
 def cells(*texts):
     return Cells.of(pa.array(texts))
+
+
+def conversion_of(code, unit):
+    return conversion(combined(understand(code, PARAMETERS), understand_unit(unit)), PARAMETERS[code], PARAMETERS)
 
 
 @given(
@@ -51,7 +56,8 @@ def test_text_without_digits_is_never_a_number(text):
 )  # fmt: skip
 def test_a_time_survives_any_spelling(moment, form, clock):
     moment = moment.replace(second=0, microsecond=0)
-    assert read_times(cells(moment.strftime(form[0] + clock)), None, form[1], int)[0].item() == moment
+    days, clocks = split_times(cells(moment.strftime(form[0] + clock)))
+    assert read_times(days, clocks, {"/": form[1]})[0].item() == moment
 
 
 @given(
@@ -61,7 +67,7 @@ def test_a_time_survives_any_spelling(moment, form, clock):
 )
 def test_units_of_one_ion_agree(ion, prefix, volume):
     def scale(amount):
-        return conversion(understand(ion), f"{prefix[0]}{amount}{volume}").scale
+        return conversion_of(ion, f"{prefix[0]}{amount}{volume}").scale
 
     parameter = PARAMETERS[ion]
     assert scale("g") == pytest.approx(prefix[1])
@@ -75,7 +81,7 @@ def test_units_of_one_ion_agree(ion, prefix, volume):
     )
 )
 def test_a_unit_that_is_not_known_is_never_taken_for_the_stored_one(unit):
-    assert conversion(understand("cl"), unit).fault
+    assert conversion_of("cl", unit).fault
 
 
 @given(
@@ -84,12 +90,11 @@ def test_a_unit_that_is_not_known_is_never_taken_for_the_stored_one(unit):
     )
 )
 def test_any_body_is_accounted_for_or_rejected(body):
+    content = "\n".join(["station,date,cl,ph", *map(",".join, body)])
     try:
-        counts = read("\n".join(["station,date,cl,ph", *map(",".join, body)])).counts
+        readings = read_file(content.encode(), Context(Source(), PARAMETERS)).readings
     except FileRejectedError as error:
         assert str(error)
     else:
-        assert (
-            counts["values_read"]
-            == counts["values_accepted"] + counts["values_quarantined"] + counts["values_set_aside"]
-        )
+        has_value = ~np.isnan(readings.numbers["value"]) | readings.texts["censoring"].is_filled
+        assert (has_value | ~readings.is_open).all()

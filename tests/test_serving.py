@@ -38,8 +38,9 @@ from cli.serve import _about_password
 from cli.server import free_port
 from flows.monthly import monthly
 from schemas.errors import RiverwqError, UsageError
+from schemas.records import RunRecord
 from schemas.settings import Schedule
-from warehouse.runs import RunRecord, run_records
+from warehouse.runs import run_records
 
 QUIET_BROWSER = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 

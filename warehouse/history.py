@@ -38,6 +38,7 @@ class History:
         self.connection.register("built_in", _BUILT_IN)
         self._viewed: dict[str, dict[int, Path]] = {}
         self._reading_commits: set[int] = set()
+        self.is_added_up = False
 
     def __enter__(self) -> Self:
         return self
@@ -79,6 +80,7 @@ class History:
         wanted = "SELECT DISTINCT commit FROM versions WHERE until >= coalesce($step, last_step())"
         self._reading_commits = set(self.table(wanted, {"step": since_step})["commit"].to_pylist())
         self.run(queries("weighing")["known"])
+        self.is_added_up = True
 
     def view_files(self, name: str, paths: Mapping[int, Path], columns: str) -> None:
         """A view of one file of each commit, with that commit's number. With no files, it has these columns."""

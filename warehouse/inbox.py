@@ -66,7 +66,7 @@ def _walk(
     above |= {os.path.realpath(folder)}
     for entry in (entry for entry in entries if not is_clutter(entry.name)):
         path = Path(entry.path)
-        if entry.is_symlink() and not os.path.exists(path):
+        if entry.is_symlink() and not path.exists():
             problems.append(f"{printable(str(path))} is a link to something that is not there")
         elif entry.is_file():
             yield path

@@ -44,6 +44,8 @@ def model_bytes(history: History, champion: Promotion) -> bytes:
 
 def answers(history: History, query: str, target: str, definitions: dict[str, str]) -> pd.DataFrame:
     """A query of sql/history.sql on one target's predictions. The first definition is for every other station."""
+    if not history.is_added_up:
+        history.add_up_deliveries()
     parts = queries("history")
     sql = parts[query].replace("{answers}", parts["answers"]).replace("{is_current}", parts["is_current"])
     sql = sql.replace("{present_id}", parts["present_id"])

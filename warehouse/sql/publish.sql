@@ -78,7 +78,7 @@ WITH aside AS (
     WHERE outcome IN ('set aside', 'rejected') AND hold_rule IS NULL GROUP BY ALL
     UNION ALL SELECT arrival, reason, values_set_aside FROM stored.set_aside SEMI JOIN in_force USING (arrival, commit)
 )
-SELECT arrival, reason, source_file, sum(values_set_aside) AS values_set_aside FROM aside JOIN deliveries USING (arrival)
+SELECT arrival, reason, source_file, sum(aside.values_set_aside) AS values_set_aside FROM aside JOIN deliveries USING (arrival)
 GROUP BY ALL ORDER BY arrival, reason;
 
 -- name: deliveries

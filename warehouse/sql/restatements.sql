@@ -72,15 +72,16 @@ before AS (
     FROM stood SEMI JOIN moments ON (moments.day, moments.step) = (stood.day, stood.step + 1)
     LEFT JOIN verdicts ON (verdicts.step, verdicts.arrival, verdicts.cell) = (stood.step + 1, stood.arrival, stood.cell)
 ),
+files AS (SELECT arrival, source_file FROM deliveries),
 taken_out AS (SELECT station_id, sampled_at, parameter FROM stored.restatements WHERE new_value IS NULL AND new_censoring IS NULL)
 SELECT
     station_id, sampled_at, parameter, step AS arrival, cause,
     before.value AS old_value, after.value AS new_value, before.censoring AS old_censoring, after.censoring AS new_censoring,
-    (SELECT source_file FROM deliveries WHERE arrival = before.arrival) AS old_source_file,
-    (SELECT source_file FROM deliveries WHERE arrival = CASE cause WHEN 'delivery' THEN step ELSE after.arrival END)
-        AS source_file,
+    old_file.source_file AS old_source_file, new_file.source_file,
     CASE WHEN after.arrival IS NULL THEN id_of(before.arrival, before.cell) ELSE id_of(after.arrival, after.cell) END AS reading_id
 FROM before FULL JOIN after USING (step, station_id, sampled_at, parameter, series) JOIN changes USING (step)
+LEFT JOIN files AS old_file ON old_file.arrival = before.arrival
+LEFT JOIN files AS new_file ON new_file.arrival = CASE cause WHEN 'delivery' THEN step ELSE after.arrival END
 WHERE CASE
     -- A new value restates nothing, unless one was taken out of its place.
     WHEN before.arrival IS NULL THEN (station_id, sampled_at, parameter) IN (SELECT (station_id, sampled_at, parameter) FROM taken_out)

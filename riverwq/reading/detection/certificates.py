@@ -100,7 +100,7 @@ def _results(rows: list[list[str]], block: _Block, end: int, context: Context) -
             name = "Time" if all(map(is_clock, filter(None, right))) else f"row {index + 1}"
             samples.setdefault(left[-1].rstrip(":") if left and not is_header else name, right)
         elif any(right):
-            shared = dict(zip(labels, row, strict=False)) | {"Method": heading}
+            shared = dict(zip(labels, row, strict=False)) | {"Method": heading, "Table": "".join(rows[block.start][:1])}
             for at, cell in enumerate(right):
                 if cell:
                     facts = {name: cells[at] for name, cells in samples.items()}
