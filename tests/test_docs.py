@@ -4,7 +4,10 @@ import re
 
 import pytest
 from helpers import ROOT, deliver, read, river, rows, run, workspace_at
-from riverwq.reading.roles import ROLES, check_source
+from riverwq.intake.validation import check_own
+from riverwq.reading.detection.headers import ROLES, check_reading_settings
+from schemas.expectations import OwnExpectation
+from schemas.parameters import OwnParameter
 
 from schemas.settings import Schedule, TrainingSettings, WqiSettings, parse_settings
 from schemas.sources import Source, UsgsFetch
@@ -41,21 +44,21 @@ def test_the_python_example(published, monkeypatch, capsys):
 
 
 def test_each_example_file_is_read():
-    assert [read(table).counts["values_accepted"] for table in examples("csv")] == [3, 1, 0]
+    assert [(len((outcome := read(table)).rows), len(outcome.contents.stations)) for table in examples("csv")] == [(3, 1), (1, 1), (0, 2)]
 
 
 def test_each_example_of_settings_is_valid():
     for settings in map(parse_settings, map(str.encode, examples("toml"))):
         assert settings.model_fields_set
-        for name, source in settings.sources.items():
-            check_source(name, source)
+        check_reading_settings(settings)
+        check_own(settings.validations)
 
 
 def test_every_key_and_role_is_documented():
     keys = {
-        key for section in (Schedule, TrainingSettings, WqiSettings, Source, UsgsFetch) for key in section.model_fields
+        key for section in (Schedule, TrainingSettings, WqiSettings, Source, UsgsFetch, OwnParameter, OwnExpectation) for key in section.model_fields
     }
-    documented = set(re.findall(r"(?m)(?:`|^)(\w+)(?:`|\.| =)", PAGES["settings.md"] + PAGES["input.md"]))
+    documented = set(re.findall(r"(?m)(?:`|^)(\w+)(?:`|\.| =)", PAGES["settings.md"] + PAGES["input.md"] + PAGES["parameters.md"]))
     assert keys | set(ROLES) <= documented | {"signature"}  # which only a preset has
 
 
