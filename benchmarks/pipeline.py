@@ -1,4 +1,6 @@
-"""Whole commands against an empty Prefect flow: python -m benchmarks.pipeline [demo] [real] [commands] [scale]."""
+"""Whole commands against an empty Prefect flow: python -m benchmarks.pipeline [demo] [real] [commands] [scale]
+[parameters] [files].
+"""
 
 import os
 import shutil
@@ -8,13 +10,14 @@ from datetime import date
 from pathlib import Path
 from statistics import median
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
 
 from benchmarks.measure import REAL_FILES, RIVERWQ, Cost, cost, report, shared
 from riverwq.demo import synthetic_samples
-from schemas.parameters import CODES
+from schemas.parameters import CODES, PARAMETERS
 from warehouse.workspace import Workspace
 
 EMPTY_FLOW = "from prefect import flow; flow(lambda: None, name='empty')()"
@@ -60,7 +63,7 @@ def demo(folder: Path, empty: float) -> None:
     for month, rows in samples.iloc[-60:].groupby(samples["date"].dt.month):
         deliver(workspace, f"{month}.csv", rows.assign(bod5=rows["bod5"].mask(rows.index % 4 == 0)))
         months.append(run(workspace))
-    compare("a routine month of 20 stations", sorted(months, key=lambda one: one.seconds)[1], empty, 1.6)
+    compare("a routine month of 20 stations", sorted(months, key=lambda one: one.seconds)[1], empty, 1.3)
 
 
 def real(folder: Path, empty: float) -> None:
@@ -93,7 +96,7 @@ def scale(folder: Path, empty: float) -> None:
         workspace.create()
         deliver(workspace, "past.csv", samples.iloc[:-stations])
         loads[millions] = run(workspace, "--no-retrain")
-        compare(f"loading {millions} million measurements", loads[millions], empty, 6, 4)
+        compare(f"loading {millions} million readings", loads[millions], empty, 6, 4)
         trainings[millions] = run(workspace, "--retrain")
         report("    training all targets on them, s", trainings[millions].seconds)
         report("    peak memory, GiB", trainings[millions].gibibytes, most=4)
@@ -104,10 +107,45 @@ def scale(folder: Path, empty: float) -> None:
     report("ten times the data, × the time to train", trainings[10].seconds / trainings[1].seconds, most=12)
 
 
+def parameters(folder: Path, empty: float) -> None:
+    """Ten million readings of few parameters and of many: the 19 of `samples`, and then others, known and unknown."""
+    others = [one for one in PARAMETERS.values() if one.usual and not (one.in_samples or one.fractions)]
+    for count in (10, 300):
+        samples = synthetic_samples(-(-(10**7) // (480 * count)), 480, LAST_MONTH, seed=5).iloc[:, : count + 2]
+        rng, more = np.random.default_rng(count), max(count - len(CODES), 0)
+        typical = {f"{one.code} ({one.unit})": one.usual[1] / 20 for one in others}
+        typical |= {f"Compound {number} (µg/L)": 1.0 for number in range(more)}
+        columns = {
+            name: (level * rng.lognormal(0, 0.3, len(samples))).round(3) for name, level in list(typical.items())[:more]
+        }
+        workspace = Workspace(folder / f"{count} parameters")
+        workspace.create()
+        deliver(workspace, "past.csv", samples.join(pd.DataFrame(columns)))
+        compare(f"loading 10 million readings of {count} parameters", run(workspace, "--no-retrain"), empty, 6, 4)
+        shutil.rmtree(workspace.root)
+
+
+def files(folder: Path, empty: float) -> None:
+    """One sample in each file."""
+    samples, workspace = synthetic_samples(84, 120, LAST_MONTH, seed=13), Workspace(folder / "files")
+    workspace.create()
+    header, *lines = samples.to_csv(index=False).splitlines(keepends=True)
+
+    def load(first: int, last: int) -> Cost:
+        workspace.drop_in_inbox(
+            {f"{number:05}.csv": (header + lines[number]).encode() for number in range(first, last)}
+        )
+        return run(workspace, "--no-retrain")
+
+    compare("1,000 files of one sample", load(0, 1000), empty, 8)
+    load(1000, 10_000)
+    compare("20 more, after 10,000", load(10_000, 10_020), empty, 1.5)
+
+
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as temporary:
         os.environ["PREFECT_HOME"] = f"{temporary}/prefect"
         empty_flow()  # makes Prefect's database
-        for part in (demo, real, commands, scale):
+        for part in (demo, real, commands, scale, parameters, files):
             if part.__name__ in sys.argv or len(sys.argv) == 1:
                 part(Path(temporary), median(empty_flow() for _ in range(3)))

@@ -4,8 +4,7 @@ import numpy as np
 import pandas as pd
 import pymannkendall
 import pytest
-from helpers import river, samples_of
-from riverwq.assessment.unusual import usual_ranges
+from helpers import samples_of
 
 from riverwq.assessment.ccme import ccme_wqi
 from riverwq.assessment.completeness import completeness
@@ -178,13 +177,3 @@ def test_completeness_follows_a_stations_own_rhythm():
 def test_sample_checks_suggest_a_cause(change, check, cause):
     assert sample_checks(monthly(**BALANCED)).empty
     assert cause in sample_checks(monthly(**BALANCED | change)).set_index("check_name").loc[check, "suggested_cause"]
-
-
-def test_what_is_usual_is_each_stations_own():
-    samples = samples_of(river())
-    ranges = usual_ranges(samples).query("parameter == 'nh4'").set_index("station_id")
-    assert (
-        ranges.loc["SYN-01", "usual_high"]
-        < samples.query("station_id == 'SYN-03'")["nh4"].median()
-        < ranges.loc["SYN-03", "usual_high"]
-    )

@@ -4,7 +4,7 @@ import threading
 import time
 
 import pytest
-from helpers import CLEAN, NINE, NO_TRAINING, deliver, one, rows, run
+from helpers import CLEAN, NINE, NO_TRAINING, deliver, one, rows, run, workspace_at
 
 from flows.withdraw import withdraw
 from schemas.errors import UsageError
@@ -97,7 +97,7 @@ def test_a_held_value_is_listed_for_the_lab_until_it_is_sent_again(workspace):
     deliver(workspace, "march.csv", "station,date,o2,cl\n=1+1,2021-03-05,87,30\n")
     run(workspace)
     assert "\n'=1+1,2021-03-05 00:00:00,o2,87,,mg/L," in workspace.held_values.read_text("utf-8-sig")
-    assert workspace.held_values.read_text("utf-8-sig").endswith(",march.csv,,2,o2\n")
+    assert workspace.held_values.read_text("utf-8-sig").endswith(",d1r2c3,march.csv,,2,o2\n")
     assert rows(
         workspace, "SELECT checked, values_failed FROM validations WHERE NOT success AND action = 'quarantine'"
     ) == [("o2", 1)]
@@ -146,11 +146,44 @@ def test_a_spike_is_flagged_against_its_stations_history(workspace):
     ]
 
 
-@pytest.mark.parametrize("name", ["it's [2021]*", "дані=1"])
+@pytest.mark.parametrize("name", ["it's [2021]*", "дані=1", "why?"])
 def test_any_folder_name_will_do(tmp_path, server, name):
-    from helpers import workspace_at
-
     workspace = workspace_at(tmp_path / name)
     deliver(workspace, "{march}.csv", MARCH)
     assert run(workspace).is_completed()
     assert rows(workspace, "SELECT DISTINCT status FROM trainings") == [("skipped",)]
+
+
+def test_rules_that_vanish_stop_the_run_and_a_re_reading_is_news(workspace):
+    block = f'{NO_TRAINING}[sources.lab.columns]\nNO3 = "no3 as N"\n'
+    workspace.settings_file.write_text(block)
+    deliver(workspace, "lab/march.csv", "station,date,NO3\nA,2021-03-05,10\n")
+    run(workspace)
+    for settings in (block.replace("sources.lab", "sources.lba"), ""):
+        workspace.settings_file.write_text(settings)
+        error = error_of(run(workspace))
+        assert isinstance(error, UsageError) and "[sources.lab.columns], for march.csv" in str(error)
+        assert "--confirm-rules" in str(error) and len(Store(workspace).commits) == 1
+
+    workspace.settings_file.write_text(NO_TRAINING)
+    assert "Restated 1 value by reading files again" in run(workspace, confirm_rules=True).message
+    assert rows(workspace, "SELECT round(old_value, 2), new_value, cause FROM restatements") == [
+        (44.27, 10, "re-reading")
+    ]
+    assert "<b>1</b>Restated values" in workspace.report.read_text()
+    assert run(workspace).message == "Arrived nothing new"
+
+
+def test_many_files_in_one_run_give_what_one_run_each_gives(workspace, tmp_path):
+    files = {f"{number:02}.csv": f"station,date,cl\nA,2021-0{number % 3 + 1}-05,{30 + number}\n" for number in range(9)}
+    apart = workspace_at(tmp_path / "apart", NO_TRAINING)
+    for number, (name, content) in enumerate(files.items()):
+        deliver(workspace, name, content)
+        deliver(apart, name, content)
+        if number % 3 == 2:
+            run(apart)
+    run(workspace)
+    assert (len(Store(workspace).commits), len(Store(apart).commits)) == (1, 9)
+    for table, count in (("measurements", 3), ("readings", 9), ("restatements", 6)):
+        together = rows(workspace, f"FROM {table} ORDER BY ALL")
+        assert len(together) == count and together == rows(apart, f"FROM {table} ORDER BY ALL")

@@ -4,11 +4,11 @@ import re
 
 import pytest
 from helpers import ROOT, deliver, read, river, rows, run, workspace_at
+
 from riverwq.intake.validation import check_own
 from riverwq.reading.detection.headers import ROLES, check_reading_settings
 from schemas.expectations import OwnExpectation
 from schemas.parameters import OwnParameter
-
 from schemas.settings import Schedule, TrainingSettings, WqiSettings, parse_settings
 from schemas.sources import Source, UsgsFetch
 from schemas.tables import data_dictionary
@@ -44,7 +44,11 @@ def test_the_python_example(published, monkeypatch, capsys):
 
 
 def test_each_example_file_is_read():
-    assert [(len((outcome := read(table)).rows), len(outcome.contents.stations)) for table in examples("csv")] == [(3, 1), (1, 1), (0, 2)]
+    assert [(len((outcome := read(table)).rows), len(outcome.contents.stations)) for table in examples("csv")] == [
+        (3, 1),
+        (1, 1),
+        (0, 2),
+    ]
 
 
 def test_each_example_of_settings_is_valid():
@@ -56,9 +60,13 @@ def test_each_example_of_settings_is_valid():
 
 def test_every_key_and_role_is_documented():
     keys = {
-        key for section in (Schedule, TrainingSettings, WqiSettings, Source, UsgsFetch, OwnParameter, OwnExpectation) for key in section.model_fields
+        key
+        for section in (Schedule, TrainingSettings, WqiSettings, Source, UsgsFetch, OwnParameter, OwnExpectation)
+        for key in section.model_fields
     }
-    documented = set(re.findall(r"(?m)(?:`|^)(\w+)(?:`|\.| =)", PAGES["settings.md"] + PAGES["input.md"] + PAGES["parameters.md"]))
+    documented = set(
+        re.findall(r"(?m)(?:`|^)(\w+)(?:`|\.| =)", PAGES["settings.md"] + PAGES["input.md"] + PAGES["parameters.md"])
+    )
     assert keys | set(ROLES) <= documented | {"signature"}  # which only a preset has
 
 

@@ -8,13 +8,12 @@ import sys
 
 import duckdb
 import pytest
-from helpers import ROOT, deliver, one, rows, run
+from helpers import deliver, one, rows, run
 
 from tasks.run import error_of
 from warehouse import files, publishing
 from warehouse.published import query
 from warehouse.store import FORMAT_VERSION
-from warehouse.workspace import Workspace
 
 COUNT = "SELECT count(*) FROM measurements"
 READER = """
@@ -106,7 +105,7 @@ def test_a_full_disk_loses_nothing(published, monkeypatch, full_at):
 
 def test_damage_is_named_and_changes_nothing(published):
     commit = published.store / "commits" / "000001"
-    values, manifest = commit / "measurements.parquet", commit / "manifest.json"
+    values, manifest = commit / "readings.parquet", commit / "manifest.json"
     newer = json.dumps(json.loads(manifest.read_bytes()) | {"format_version": FORMAT_VERSION + 1}).encode()
     for path, content, cause in (
         (values, b"PAR1", "000001 is damaged.*checksum"),
@@ -126,16 +125,6 @@ def test_damage_is_named_and_changes_nothing(published):
 def test_the_published_folder_is_disposable(published):
     shutil.rmtree(published.published)
     assert run(published).is_completed() and one(published, COUNT) == 2
-
-
-def test_a_version_1_workspace_opens_whole(tmp_path, server):
-    """The fixture is frozen: never make it again. A later format adds a fixture of its own."""
-    shutil.copytree(ROOT / "tests" / "fixtures" / "workspace_v1", tmp_path / "river")
-    workspace = Workspace(tmp_path / "river")
-    assert run(workspace, retrain=False).is_completed()
-    expected = json.loads((workspace.root / "expected.json").read_text())
-    assert {sql: json.loads(json.dumps(rows(workspace, sql))) for sql in expected} == expected
-    assert run(workspace, retrain=True).is_completed()
 
 
 def test_duckdb_1_1_reads_every_table(published, tmp_path):

@@ -66,7 +66,7 @@ class History:
     def parts(self, sql: str, parameters: Mapping[str, object] | None = None) -> Iterator[pa.Table]:
         """A result that may be too large to hold at once."""
         self._view_those_in(sql)
-        batches = self.connection.execute(sql, parameters).to_arrow_reader(_ROWS_AT_ONCE)
+        batches = self.connection.sql(sql, params=parameters).to_arrow_reader(_ROWS_AT_ONCE)
         return (pa.Table.from_batches([batch]) for batch in batches)
 
     def run(self, *statements: str) -> None:

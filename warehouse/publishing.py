@@ -5,6 +5,7 @@ open keep the old data until they connect again.
 """
 
 import shutil
+import tempfile
 import time
 from collections.abc import Iterable
 from pathlib import Path
@@ -14,7 +15,7 @@ import pandas as pd
 
 from schemas.errors import StoreError
 from schemas.parameters import Catalogue
-from schemas.tables import PUBLISHED, STORED, Table
+from schemas.tables import PUBLISHED, SQL_TYPES, STORED, Column, Table
 from warehouse.files import move_into_place
 from warehouse.history import History
 from warehouse.queries import literal, queries
@@ -33,7 +34,10 @@ def publish(
     shutil.rmtree(draft, ignore_errors=True)
     draft.mkdir(parents=True)
     try:
-        digest = _build(history, draft, catalogue, frames, news)
+        # DuckDB takes a ? in a database's path for the start of a query string, and cannot write there.
+        with tempfile.TemporaryDirectory(dir=None if "?" in str(draft.absolute()) else draft) as building:
+            digest = _build(history, Path(building, _DATABASE), draft, catalogue, frames, news)
+            shutil.move(Path(building, _DATABASE), draft / _DATABASE)
         _swap(draft, folder / _DATABASE, folder / "parquet")
     except duckdb.IOException as error:
         cause = str(error).rpartition("Original error: ")[2]
@@ -46,10 +50,16 @@ def publish(
 
 
 def _build(
-    history: History, draft: Path, catalogue: Catalogue, frames: Iterable[tuple[str, pd.DataFrame]], news: pd.DataFrame
+    history: History,
+    database: Path,
+    draft: Path,
+    catalogue: Catalogue,
+    frames: Iterable[tuple[str, pd.DataFrame]],
+    news: pd.DataFrame,
 ) -> dict[str, pd.DataFrame]:
     connection = history.connection
-    connection.execute(f"ATTACH {literal(draft / _DATABASE)} AS out (STORAGE_VERSION '{_STORAGE_VERSION}')")
+    options = f"STORAGE_VERSION '{_STORAGE_VERSION}', RECOVERY_MODE 'no_wal_writes'"  # a draft needs no log
+    connection.execute(f"ATTACH {literal(database)} AS out ({options})")
     try:
         connection.execute("BEGIN;" + "".join(map(_definition, PUBLISHED.values())) + "COMMIT")
         connection.execute(f"CREATE OR REPLACE TEMP TABLE given_metrics ({STORED['metrics'].sql_columns})")
@@ -78,10 +88,18 @@ def _definition(table: Table) -> str:
     name = f"out.{table.name}"
     return "".join(
         [
-            f"CREATE TABLE {name} ({table.sql_columns});",
+            f"CREATE TABLE {name} ({', '.join(map(_column_definition, table.columns))});",
             f"COMMENT ON TABLE {name} IS {literal(table.about)};",
             *(f'COMMENT ON COLUMN {name}."{column.name}" IS {literal(column.meaning)};' for column in table.columns),
         ]
+    )
+
+
+def _column_definition(column: Column) -> str:
+    """DuckDB would try each way to compress a text, which takes longer than writing it."""
+    compression = "fsst" if column.name == "reading_id" else "dictionary"
+    return f'"{column.name}" {SQL_TYPES[column.type]}' + (
+        f" USING COMPRESSION {compression}" if column.type == "text" else ""
     )
 
 

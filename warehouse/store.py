@@ -25,6 +25,8 @@ _ARROW_TYPES = {
     "timestamp": pa.timestamp("us"), "date": pa.date32(),
 }  # fmt: skip
 _ROW_GROUP = 1 << 17
+# Only these get statistics, which let a query skip rows and take a third of the time to write.
+_FILTERED_BY = ("arrival", "outcome", "rule", "answers", "is_series", "target")
 _RESTORE = "Nothing was changed. Restore it from a backup."
 
 Rows = pd.DataFrame | pa.Table | Iterator[pa.Table]
@@ -153,8 +155,9 @@ def _write_parquet(table: Table, rows: Rows, path: Path) -> None:
     if (first := next(parts, None)) is None:
         return
     repeating = [column.name for column in table.columns if column.name != "cell"]
+    filtered = [name for name in repeating if name in _FILTERED_BY]
     with pq.ParquetWriter(
-        path, first.schema, compression="zstd", store_schema=False, use_dictionary=repeating
+        path, first.schema, compression="zstd", store_schema=False, use_dictionary=repeating, write_statistics=filtered
     ) as writer:
         for part in chain([first], parts):
             writer.write_table(part, _ROW_GROUP)
