@@ -164,7 +164,10 @@ def status(arguments: Namespace) -> None:
     workspace = Workspace(arguments.workspace)
     workspace.require()
     print(f"Workspace {workspace.root}")
-    for record in run_records(workspace)[-1:]:
+    records = run_records(workspace)
+    if workspace.database.exists() and not records:
+        print(f"{workspace.store} has no record of the run that published. If it is on another disk, mount that.")
+    for record in records[-1:]:
         state = "running, or interrupted" if record.status == "running" else record.status
         print(f"Last run: {record.command} for {record.month[:7]}, started {record.started_at} UTC, {state}")
         if record.message:

@@ -45,8 +45,7 @@ def launch(entrypoint: str, parameters: dict[str, Any], also_import: tuple[str, 
         _show_progress()
         wait()
         state = flow(**parameters, return_state=True)
-        if not isinstance(error_of(state), UsageError):  # it ran no task
-            _wait_until_recorded(state)
+        _wait_until_recorded(state)
     if not state.is_completed():
         raise error_of(state) or RunFailedError(state.message)
 
@@ -101,12 +100,16 @@ def _wait_until_recorded(state: Any) -> None:
     from prefect import get_client
     from prefect.client.schemas.filters import FlowRunFilter, TaskRunFilter
     from prefect.events.worker import EventsWorker
+    from prefect.exceptions import PrefectException
     from prefect.logging.handlers import APILogWorker
 
     from tasks.finishing import LAST_TASK
+    from tasks.run import error_of
 
     APILogWorker.drain_all()
     EventsWorker.drain_all()
+    if not (state.is_completed() or state.is_failed()) or isinstance(error_of(state), PrefectException):
+        return  # Prefect refused or stopped it, so the last task never came
     of_run = FlowRunFilter.model_validate({"id": {"any_": [state.state_details.flow_run_id]}})
     last = TaskRunFilter.model_validate(
         {"name": {"any_": [LAST_TASK]}, "state": {"type": {"any_": ["COMPLETED", "FAILED"]}}}

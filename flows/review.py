@@ -8,11 +8,12 @@ from tasks.finishing import finish
 from tasks.lifecycle import recorded_run
 from tasks.publishing import settle_measurements
 from tasks.reviewing import checked_decisions, record_decisions
-from tasks.run import attempt, required
+from tasks.run import attempt, plain_errors, required
 from tasks.scoring import score_targets
 
 
 @flow(name="riverwq-review", flow_run_name="{decision} by {by}")
+@plain_errors
 def review(decision: DecisionWord, reading_ids: list[str], reason: str, by: str, workspace: str = ".") -> State:
     """Release a held reading, take out an accepted one, close a held one, or take a decision back."""
     with recorded_run("review", workspace) as run:

@@ -7,6 +7,8 @@ from datetime import date
 from schemas.errors import UsageError
 from schemas.records import RunRecord
 
+_MONTHS_LISTED = 24
+
 
 def parse_month(text: str) -> date:
     if not (found := re.fullmatch(r"(1[89]\d\d|2[01]\d\d)-(0?[1-9]|1[0-2])", text)):
@@ -33,6 +35,24 @@ def last_month(records: Iterable[RunRecord], today: date) -> date | None:
     """The latest month that has been published. Release 1.0.0 accepted months in the future, which do not count."""
     months = (date.fromisoformat(record.month) for record in records if record.announced is not None)
     return max((month for month in months if month <= today), default=None)
+
+
+def run_of_edition(records: Iterable[RunRecord], month: date) -> RunRecord:
+    """The last run that published that month.
+
+    A review or a retrain has the month of the run before it. One that is made after that month's end is left out,
+    so that it cannot change an edition which is closed.
+    """
+    published = [
+        record
+        for record in records
+        if record.announced is not None and (record.command == "run" or record.started_at[:7] <= record.month[:7])
+    ]
+    if of_month := [record for record in published if record.month == month.isoformat()]:
+        return of_month[-1]
+    months = sorted({record.month[:7] for record in published})
+    listed = ", ".join(months[-_MONTHS_LISTED:]) or "none yet"
+    raise UsageError(f"No run published {month:%Y-%m}. The months that have an edition are: {listed}.")
 
 
 def months_to_replay(first: str, last: str, today: date) -> tuple[date, date]:

@@ -6,8 +6,8 @@ from contextlib import ExitStack
 from datetime import date
 from pathlib import Path
 
-from riverwq.report.news import published
 from schemas.errors import UsageError
+from schemas.months import run_of_edition
 from schemas.records import RunRecord
 from schemas.settings import Settings
 from tasks.tables import publish_tables, write_pages
@@ -24,24 +24,22 @@ _MARK = "edition.txt"
 def build_edition(workspace: Workspace, month: date, folder: Path) -> RunRecord:
     """Commits never change, so this needs no lock, and writes nothing in the workspace."""
     records = run_records(workspace)
-    of_month = [record for record in published(records) if record.month == month.isoformat()]
-    if not of_month:
-        months = ", ".join(sorted({record.month[:7] for record in published(records)})[-24:]) or "none yet"
-        raise UsageError(f"No run published {month:%Y-%m}. The months that have an edition are: {months}.")
+    last = run_of_edition(records, month)
     _refuse_overwriting(workspace, folder)
-    last = of_month[-1]
     settings = Settings.model_validate(_without_nulls(json.loads(last.settings)))
     folder.mkdir(parents=True, exist_ok=True)
     (folder / _MARK).write_text(f"{month:%Y-%m}, as run {last.run_id} published it at {last.finished_at} UTC\n")
     with ExitStack() as stack:
-        store = Store(workspace, last.last_commit, Path(stack.enter_context(tempfile.TemporaryDirectory(dir=folder))))
+        scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(dir=folder)))
+        store = Store(workspace, last.last_commit, scratch)
         store.verify(0)
         history = stack.enter_context(History(store))
         if store.needs_migration:
             stack.enter_context(store.drafting())
             draft_migration(history, {})
         until = [record for record in records if record.run_id <= last.run_id]
-        write_pages(publish_tables(history, save_standing(history), settings, until, folder), settings, month, folder)
+        digest = publish_tables(history, save_standing(history), settings, until, folder)
+        write_pages(digest, settings, month, folder)
     return last
 
 
@@ -53,10 +51,8 @@ def _without_nulls(settings: object) -> object:
 
 
 def _refuse_overwriting(workspace: Workspace, folder: Path) -> None:
-    if any(
-        folder.resolve().is_relative_to(own.resolve())
-        for own in (workspace.published, workspace.store, workspace.inbox)
-    ):
+    own_folders = (workspace.published, workspace.store, workspace.inbox)
+    if any(folder.resolve().is_relative_to(own.resolve()) for own in own_folders):
         raise UsageError(f"{folder} is the workspace's own. Name another folder with --out.")
     names = ("river.duckdb", "report.html", "held_values.csv", "parquet")
     if not (folder / _MARK).exists() and any((folder / name).exists() for name in names):

@@ -3,11 +3,12 @@
 import logging
 import time
 from datetime import date
+from itertools import product
 
 import pandas as pd
 from prefect.states import State
 
-from riverwq.intake.usgs import as_delivery, fetch_piece, file_name, pieces, usgs_id, window_start
+from riverwq.intake.usgs import as_delivery, fetch_piece, file_name, new_reply, pieces, usgs_id, window_start
 from riverwq.intake.waiting import batches
 from schemas.errors import FetchError, PassingFetchError
 from schemas.records import Arrival
@@ -21,14 +22,14 @@ _FAILURES_OF_AN_OUTAGE = 3  # after this many stations in a row, the others are 
 
 
 def fetch_all(run: Run) -> list[State]:
+    """One task for each station and service."""
+    sources = {name: source.usgs for name, source in run.settings.sources.items() if source.usgs}
     states: list[State] = []
-    for name, usgs in ((name, source.usgs) for name, source in run.settings.sources.items() if source.usgs):
-        failures = 0
-        for station, service in ((usgs_id(station), service) for station in usgs.stations for service in usgs.services):
-            retries = usgs.retries if failures < _FAILURES_OF_AN_OUTAGE else 0
-            states.append(
-                attempt(fetch_station, run, name, station, service, usgs.model_copy(update={"retries": retries}))
-            )
+    for name, usgs in sources.items():
+        failures, without_retries = 0, usgs.model_copy(update={"retries": 0})
+        for station, service in product(map(usgs_id, usgs.stations), usgs.services):
+            asking = usgs if failures < _FAILURES_OF_AN_OUTAGE else without_retries
+            states.append(attempt(fetch_station, run, name, station, service, asking))
             failures = 0 if states[-1].is_completed() else failures + 1
     return states
 
@@ -46,21 +47,19 @@ def fetch_station(run: Run, source: str, station: str, service: str, usgs: UsgsF
     earlier = [one for one in known if (one.source_file, one.named_source) == (name, source)]
     accepted = [one for one in earlier if one.status == "accepted"]
     # A fetch of release 1.0.0 has no window: it asked for 19 parameters only, so the whole record is fetched again.
-    start = window_start(usgs, max((one.month for one in accepted if one.window_start), default=None), run.month)
-    content = as_delivery(
-        [_with_retries(station, service, *piece, usgs) for piece in pieces(start, run.month, usgs.years_at_once)]
-    )
+    last_fetched = max((one.month for one in accepted if one.window_start), default=None)
+    start = window_start(usgs, last_fetched, run.month)
+    periods = pieces(start, run.month, usgs.years_at_once)
+    content = as_delivery([_with_retries(station, service, first, last, usgs) for first, last in periods])
     if content is None and not earlier:
-        raise FetchError(
-            f"USGS has no {service} at all for {station} since {start}. Check its id in [sources.{source}.usgs]."
-        )
-    path = store.archive(content) if content else None
-    same = next((one for one in known if path and one.delivery_id == path.name), None)
-    if content and same and same.status == "accepted" and accepted and same != accepted[-1]:
-        # USGS has gone back to an earlier reply. Its bytes must differ, since a delivery is known by them.
-        path, same = store.archive(f"# fetched again after delivery {accepted[-1].arrival}\n".encode() + content), None
-    if path is None or same:
+        what = "samples" if service == "samples" else "daily values"
+        raise FetchError(f"USGS has no {what} for {station} since {start}. Check its id in [sources.{source}.usgs].")
+    # An empty reply takes nothing out: it is more likely a fault at USGS than a station's whole record withdrawn.
+    if content is None or (content := new_reply(content, earlier)) is None:
         say(f"USGS has nothing new for {station} since {start}")
+        return None
+    path = store.archive(content)
+    if any(one.delivery_id == path.name for one in known):  # as another source's, or as a file in the inbox
         return None
     return Arrival(path, path.name, name, source, window_start=start)
 

@@ -1,133 +1,138 @@
 """What every flow does last: publish, send one notice, record how it ended, and show its summary."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
+from prefect.artifacts import create_markdown_artifact
 from prefect.states import Completed, Failed, State
 
-from riverwq.report.texts import run_summary
+from riverwq.report.texts import labelled, run_summary
 from schemas.errors import RiverwqError
 from schemas.records import RunRecord, utc_now
 from schemas.settings import Settings
 from schemas.text import printable
-from tasks.publishing import Published, publish_warehouse, send_notice, show_in_dashboard, table_assets
+from tasks.notices import notify
+from tasks.publishing import Published, publish
 from tasks.run import Run, attempt, explain, problems_in, step, value_of
 from warehouse.changes import deliveries_since
 from warehouse.runs import run_records, save_record
 from warehouse.standing import Standing
 from warehouse.workspace import Workspace
 
-LAST_TASK = "show the summary"
-_MOST_LINES = 60  # of a notice
+LAST_TASK = "show the summary"  # of every run, however it ends: the command line waits until it is recorded
 
 
 def finish(
     run: Run, standing: Standing, states: Sequence[State], problems: Sequence[str] = (), done: Sequence[str] = ()
 ) -> State:
-    """The flow's final state. `states` are of its tasks so far, and `done` says what they did."""
-    workspace, problems = run.workspace, [*problems, *problems_in(states)]
-    started = run_records(workspace)[-1]
-    publishing = _publish(run, standing, started, problems, states)
-    result: Published | None = value_of(publishing, None)
-    later = [*problems_in([publishing]), *(result.problems if result else ())]
-    lines = [*problems, *later, *started.unsent, *(result.notices if result else ())]
-    sending = _notify(
-        run.settings.notices.block,
-        f"{run.settings.title}, {run.month:%Y-%m}",
-        lines,
-        bool(problems or later),
-        [publishing],
-    )
-    later += problems_in(sending)
-    if result and later:  # the published `runs` must not say that it completed
-        result = value_of(_publish(run, standing, started, [*problems, *later], sending), result)
-    problems += later
-    record = result.record if result else _closed(run, started, problems)
-    save_record(
-        workspace,
-        replace(
-            record, status=_status(problems), message=_joined(problems), unsent=lines if problems_in(sending) else []
-        ),
-    )
+    """Publish whatever went wrong before, and return the flow's final state.
 
-    places = [f"Published   {workspace.database}", f"Report      {workspace.report}"]
-    summary = (
-        [*(f"{'' if place else 'Done':<12}{line}" for place, line in enumerate(done)), *result.summary, *places]
-        if result
-        else []
-    )
-    attempt(show_summary, run.root, f"{run.month:%Y-%m}", summary, problems, after=[publishing, *sending])
+    `states` are of its tasks so far, `problems` are any that failed no task, and `done` says what the tasks did.
+    """
+    started = run_records(run.workspace)[-1]
+    problems = [*problems_in(states), *problems]
+
+    record = _ended(_with_inputs(run, started), problems)
+    publishing = publish(run, standing, record, after=states)
+    result: Published | None = value_of(publishing, None)
+    record = result.record if result else record
+    known_at_publishing = problems
+    problems = [*problems, *problems_in([publishing]), *(result.problems if result else ())]
+
+    lines = _once([*problems, *started.unsent, *(result.notices if result else ())])
+    heading = f"{run.settings.title}, {run.month:%Y-%m}"
+    sending = notify(run.settings.notices.block, heading, lines, has_failed=bool(problems), after=[publishing])
+    sending_problems = problems_in(sending)
+    problems += sending_problems
+    record = replace(record, unsent=lines if sending_problems else [])
+
+    if problems != known_at_publishing:
+        record = _ended(record, problems)
+        if result:  # the published `runs` must say so too
+            publishing = publish(run, standing, record, after=[publishing, *sending])
+    save_record(run.workspace, record)
+
+    summary = _summary(run.workspace, result, done) if result else []
+    pages = {**(result.artifacts if result else {}), "summary": run_summary(summary, problems)}
+    attempt(show_summary, run.workspace.key, f"{run.month:%Y-%m}", pages, after=[publishing, *sending])
     if summary:
         print("\n".join(map(printable, ["", *summary])), flush=True)
     if problems or result is None:
-        return Failed(message=_joined(problems))
+        return Failed(message=record.message)
     changes = [" ".join(line.split()) for line in result.summary if line.startswith(("Arrived", "Restated"))]
     return Completed(message="; ".join(done or changes))
 
 
-def finish_failed(
-    workspace: Workspace, settings: Settings | None, record: RunRecord | None, error: Exception, is_told: bool = True
-) -> None:
-    """For a run that published nothing. It has no record where the store cannot be trusted, and no settings where they are wrong."""
-    problems, earlier = explain(error).splitlines(), []
-    with suppress(RiverwqError, OSError):
-        earlier = run_records(workspace)
-    with suppress(RiverwqError, OSError):
-        settings = settings or (workspace.settings() if workspace.settings_file.exists() else None)
-    # Wrong or lost settings cannot say where notices go, so the last good ones do.
-    recorded = json.loads(earlier[-1].settings) if earlier else {}
-    block = (settings and settings.notices.block) or recorded.get("notices", {}).get("block")
-    unsent = earlier[-1].unsent if earlier else []
-    lines = list(dict.fromkeys([*problems, *unsent])) if is_told else []
-    sending = _notify(block, settings.title if settings else recorded.get("title", Settings().title), lines, True, [])
+def finish_failed(workspace: Workspace, record: RunRecord | None, error: Exception, is_told: bool = True) -> None:
+    """For a run that could not go on. It has no record where the store cannot be trusted."""
+    problems, sending = explain(error).splitlines(), []
+    unsent = record.unsent if record else []
+    if is_told:
+        block, title = _where_notices_go(workspace)
+        lines = _once([*problems, *unsent])
+        sending = notify(block, title, lines, has_failed=True)
+        unsent = lines if problems_in(sending) else []
+    problems += problems_in(sending)
     if record:
-        record = replace(record, status="failed", message=_joined(problems), finished_at=utc_now().isoformat())
         with suppress(OSError):  # the error that is being told may be a full disk
-            save_record(workspace, replace(record, unsent=lines if problems_in(sending) else [] if is_told else unsent))
-    attempt(show_summary, str(workspace.root), "not published", [], problems, after=sending)
+            save_record(workspace, replace(_ended(record, problems), unsent=unsent))
+    _show_failure(workspace, problems, after=sending)
 
 
-def _publish(run: Run, standing: Standing, record: RunRecord, problems: Sequence[str], after: Sequence[State]) -> State:
-    publish = publish_warehouse.with_options(assets=table_assets(run.workspace))  # type: ignore[call-arg]
-    return attempt(publish, run, standing, _closed(run, record, problems), after=after)
+def finish_refused(workspace: Workspace, error: Exception) -> None:
+    """For wrong arguments, which only the person who gave them needs to hear of."""
+    _show_failure(workspace, explain(error).splitlines())
 
 
-def _closed(run: Run, record: RunRecord, problems: Sequence[str]) -> RunRecord:
+def _show_failure(workspace: Workspace, problems: Sequence[str], after: Sequence[State] = ()) -> None:
+    pages = {"summary": run_summary(labelled("Published", ["nothing by this run"]), problems)}
+    attempt(show_summary, workspace.key, "not published", pages, after=after)
+
+
+def _where_notices_go(workspace: Workspace) -> tuple[str | None, str]:
+    """The block and the title. Settings that are wrong or lost cannot say, so the last good ones do."""
+    with suppress(RiverwqError, OSError):
+        if workspace.settings_file.exists():
+            settings = workspace.settings()
+            return settings.notices.block, settings.title
+    recorded = {}
+    with suppress(RiverwqError, OSError, IndexError):
+        recorded = json.loads(run_records(workspace)[-1].settings)
+    return recorded.get("notices", {}).get("block"), recorded.get("title", Settings().title)
+
+
+def _with_inputs(run: Run, record: RunRecord) -> RunRecord:
     with run.history() as history:
         read = deliveries_since(history, run.first_commit)
         last_commit = len(history.store.commits)
     inputs = [{"file": one.source_file, "sha256": one.delivery_id, "status": one.status} for one in read]
-    return replace(
-        record,
-        status=_status(problems),
-        message=_joined(problems),
-        finished_at=utc_now().isoformat(),
-        inputs=inputs,
-        last_commit=last_commit,
-    )
+    return replace(record, inputs=inputs, last_commit=last_commit)
 
 
-def _status(problems: Sequence[str]) -> str:
-    return "failed" if problems else "completed"
+def _ended(record: RunRecord, problems: Sequence[str]) -> RunRecord:
+    status = "failed" if problems else "completed"
+    return replace(record, status=status, message="\n".join(problems) or None, finished_at=utc_now().isoformat())
 
 
-def _joined(problems: Sequence[str]) -> str | None:
-    return "\n".join(problems) or None
+def _once(lines: Sequence[str]) -> list[str]:
+    """A problem that lasts is in the unsent notice too."""
+    return list(dict.fromkeys(lines))
 
 
-def _notify(block: str | None, heading: str, lines: list[str], has_failed: bool, after: Sequence[State]) -> list[State]:
-    """One message for the whole run, and none where all is well."""
-    if not (block and lines):
-        return []
-    more = [f"And {len(lines) - _MOST_LINES:,} more lines: see `riverwq status` and the report"] * (
-        len(lines) > _MOST_LINES
-    )
-    subject = f"{heading}: {'the run failed' if has_failed else 'news from the run'}"
-    return [attempt(send_notice, block, subject, [*lines[:_MOST_LINES], *more], after=after)]
+def _summary(workspace: Workspace, result: Published, done: Sequence[str]) -> list[str]:
+    return [
+        *labelled("Done", done),
+        *result.summary,
+        *labelled("Published", [str(workspace.database)]),
+        *labelled("Report", [str(workspace.report)]),
+    ]
 
 
 @step(LAST_TASK)
-def show_summary(root: str, month: str, lines: list[str], problems: list[str]) -> None:
-    show_in_dashboard(Workspace(root), "summary", run_summary(lines, problems), month)
+def show_summary(workspace_key: str, month: str, pages: Mapping[str, str]) -> None:
+    """Each page of Markdown becomes an artifact of this run in the dashboard."""
+    for name, markdown in pages.items():
+        description = f"{name.replace('-', ' ').capitalize()}, {month}"
+        create_markdown_artifact(markdown, key=f"riverwq-{name}-{workspace_key}", description=description)

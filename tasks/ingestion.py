@@ -19,6 +19,7 @@ from warehouse.inbox import find_files, identify
 from warehouse.store import Store
 
 _MOST_TOLD = 20  # files of one batch, in the log
+_LONGEST_NOTE = 600  # characters
 
 
 @dataclass(frozen=True)
@@ -103,11 +104,12 @@ def ingest(run: Run, batch: Batch) -> State | None:
 
 def _what_was_read(stored: Stored) -> str:
     assert stored.read
-    delivery, decisions = stored.delivery, stored.read.decisions
-    parts = [f"{counted(delivery.values_read, 'result')}, {delivery.values_quarantined:,} held"] * bool(
-        delivery.values_read
-    )
-    parts += [counted(len(decisions), "decision")] * bool(decisions)
-    note = f" ({delivery.message[:600]})" if delivery.message else ""
+    delivery, parts = stored.delivery, []
+    if delivery.values_read:
+        parts.append(f"{counted(delivery.values_read, 'result')}, {delivery.values_quarantined:,} held")
+    if stored.read.decisions:
+        parts.append(counted(len(stored.read.decisions), "decision"))
+    contents = ", ".join(parts) or counted(len(stored.read.contents.stations), "station")
     again = " again" if delivery.step != delivery.arrival else ""
-    return f"Read {delivery.source_file}{again}: {', '.join(parts) or counted(len(stored.read.contents.stations), 'station')}{note}"
+    note = f" ({delivery.message[:_LONGEST_NOTE]})" if delivery.message else ""
+    return f"Read {delivery.source_file}{again}: {contents}{note}"

@@ -5,7 +5,7 @@ import logging
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from datetime import date
-from typing import Any, TypeVar
+from typing import Any, ParamSpec, TypeVar
 
 from prefect import Task, allow_failure, get_run_logger, task
 from prefect.cache_policies import NO_CACHE
@@ -19,6 +19,7 @@ from warehouse.workspace import Workspace
 
 PROGRESS = "riverwq.progress"
 _Value = TypeVar("_Value")
+_Arguments = ParamSpec("_Arguments")
 
 
 @dataclass(frozen=True)
@@ -56,6 +57,20 @@ def step(name: str, make: Callable[..., Any] = task) -> Callable[[Callable[..., 
     return decorate
 
 
+def plain_errors(flow_function: Callable[_Arguments, State]) -> Callable[_Arguments, State]:
+    """An expected error ends the flow with its own message, and leaves no traceback in the dashboard."""
+
+    @functools.wraps(flow_function)
+    def guarded(*arguments: _Arguments.args, **named: _Arguments.kwargs) -> State:
+        try:
+            return flow_function(*arguments, **named)
+        except (RiverwqError, OSError) as error:
+            say(explain(error), logging.ERROR)
+            return Failed(message=explain(error), data=error)
+
+    return guarded
+
+
 def attempt(work: Task, *arguments: Any, after: Iterable[State] = ()) -> State:
     """Run a task after these others, whether or not they failed. Its own failure does not end the run."""
     state = work(*arguments, return_state=True, wait_for=[allow_failure(earlier) for earlier in after])
@@ -77,8 +92,13 @@ def value_of(state: State, otherwise: _Value) -> _Value:
 
 
 def problems_in(states: Iterable[State]) -> list[str]:
-    failed = [(error_of(state), state) for state in states if not state.is_completed()]
-    return [line for error, state in failed for line in (explain(error) if error else state.message or "").splitlines()]
+    """The lines of the messages of those that failed."""
+    return [line for state in states if not state.is_completed() for line in _message_of(state).splitlines()]
+
+
+def _message_of(failed: State) -> str:
+    error = error_of(failed)
+    return explain(error) if error else failed.message or ""
 
 
 def error_of(state: State) -> BaseException | None:
@@ -93,6 +113,13 @@ def explain(error: BaseException) -> str:
     if isinstance(error, OSError):
         return f"{error}. Nothing that was stored is lost: free some space or mend the permissions, and run again."
     return f"{type(error).__name__}: {error}. This is a fault in riverwq; the task's log in Prefect has the traceback."
+
+
+def raise_signal_behind(error: Exception) -> None:
+    """DuckDB turns Ctrl-C or SIGTERM during a query into an ordinary error, which a run must not go on from."""
+    behind = error.__cause__ or error.__context__
+    if behind and not isinstance(behind, Exception):
+        raise behind from None
 
 
 def say(message: str, level: int = logging.INFO) -> None:

@@ -19,7 +19,7 @@ from schemas.errors import TooLittleDataError, UsageError
 from schemas.records import Promotion, TrainingRecord
 from tasks.fan_out import trial_runner
 from tasks.loading import answers_of, samples_of
-from tasks.run import Run, attempt, explain, say, step
+from tasks.run import Run, attempt, explain, raise_signal_behind, say, step
 from warehouse.history import History
 from warehouse.registry import champion_of, last_trainings, leaderboard, promotions
 from warehouse.runs import run_records
@@ -44,12 +44,14 @@ def find_due(run: Run, standing: Standing, retrain: bool | None) -> dict[str, st
                 Conditions.now(target, samples, run.settings, run.month), last.get(name), live, run.settings
             ):
                 due[name] = reason
-            elif (
-                champion
-                and ((revisions["first_stored"] < last[name].commit) & (last[name].commit < revisions["commit"])).any()
-            ):
+            elif champion and _was_revised_since(last[name].commit, revisions):
                 due[name] = "an earlier delivery was withdrawn, brought back or read again"
     return due
+
+
+def _was_revised_since(trained: int, revisions: pd.DataFrame) -> bool:
+    """Whether a delivery that was stored before that commit has changed after it."""
+    return bool(((revisions["first_stored"] < trained) & (trained < revisions["commit"])).any())
 
 
 def train_targets(run: Run, standing: Standing, due: Mapping[str, str], pinned: Recipe | None = None) -> list[State]:
@@ -79,6 +81,7 @@ def train_target(
             tables = training_tables(training) | {"issued": _first_answers(run, history, samples, training)}
             model = training.champion.to_bytes()
         except Exception as error:  # one target's failure holds back neither the others nor the lab results
+            raise_signal_behind(error)
             is_skipped = isinstance(error, TooLittleDataError)
             record = now.recorded(training_id, target, "skipped" if is_skipped else "failed", reason, str(error))
             history.store.commit("training", {"trainings": pd.DataFrame([record])})
@@ -139,9 +142,8 @@ def listed_recipe(run: Run, target: str, model: str) -> Recipe:
         working = [row for row in leaderboard(history, target) if row.status == "ok"]
     if row := next((row for row in working if row.model.casefold() == model.casefold()), None):
         return Recipe(row.model, json.loads(row.parameters), row.n_inputs)
-    raise UsageError(
-        f"The leaderboard of {target} has no {model}. It has: {', '.join(row.model for row in working) or 'nothing yet'}."
-    )
+    listed = ", ".join(row.model for row in working) or "nothing yet"
+    raise UsageError(f"The leaderboard of {target} has no {model}. It has: {listed}.")
 
 
 def earlier_champion(run: Run, standing: Standing, target: str, is_rollback: bool) -> Promotion:

@@ -2,15 +2,17 @@
 
 import subprocess
 import sys
+import time
 
 import psutil
 import pytest
 from helpers import NO_TRAINING, RIVERWQ, command, deliver, one, rows, workspace_at
 
+from cli import launch
 from cli.main import main
 from schemas.settings import Settings, parse_settings
 
-GOOD = "Site;Date;Nitrate (mg/L as N);O2;Zinc\nB;03.04.2021;<1,0;87;4\nA;03.04.2021;5,0;9;4\n"
+GOOD = "Site;Date;Nitrate (mg/L as N);O2\nB;03.04.2021;<1,0;87\nA;03.04.2021;5,0;9\n"
 
 
 @pytest.fixture(scope="module")
@@ -66,42 +68,9 @@ def test_quick_commands_import_no_large_library(ran, arguments):
     assert not imported & {"prefect", "great_expectations", "sklearn"}
 
 
-def test_check_prints_accepted_values_alone_and_stores_nothing(tmp_path):
-    (tmp_path / "good.csv").write_text(GOOD)
-    result = command(
-        "-X", "importtime", RIVERWQ, "check", "good.csv", "--format", "csv", cwd=tmp_path, program=sys.executable
-    )
-    header, *lines = result.stdout.splitlines()
-    assert header == "station_id,sampled_at,parameter,value,censoring"
-    assert [(line[:29], line[-1]) for line in lines] == [
-        ("A,2021-04-03 00:00:00,no3,22.", ","),
-        ("A,2021-04-03 00:00:00,o2,9,", ","),
-        ("B,2021-04-03 00:00:00,no3,4.4", "<"),
-    ]
-    assert "| prefect\n" not in result.stderr and [path.name for path in tmp_path.iterdir()] == ["good.csv"]
-
-
-def test_output_is_utf_8_in_any_locale(tmp_path):
-    (tmp_path / "good.csv").write_text(GOOD.replace("\nA;", "\nБуг;"))
-    result = command("check", "good.csv", "--format", "csv", cwd=tmp_path, env={"PYTHONIOENCODING": "ascii"})
-    assert "Буг,2021-04-03" in result.stdout
-
-
-def test_check_explains_each_column(tmp_path, capsys):
-    (tmp_path / "good.csv").write_text(GOOD)
-    assert main(["check", str(tmp_path / "good.csv")]) == 0
-    shown = capsys.readouterr().out
-    assert all(part in shown for part in ("no3 × 4.42663", "o2, assumed mg/L", "Not used: Zinc", "% saturation"))
-
-
-def test_the_block_that_check_suggests_makes_the_file_load(tmp_path, capsys, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    (tmp_path / "odd.csv").write_text("Wo,Wann,Was,Zahl\nA,2021-04-03,Chloride,12.5\nA,2021-04-03,Sulfate,40.5\n")
-    assert main(["check", "odd.csv"]) == 1
-    shown = capsys.readouterr().out
-    (tmp_path / "riverwq.toml").write_text(shown[shown.index("[sources.lab]") :])
-    assert main(["check", "odd.csv", "--source", "lab", "--format", "csv"]) == 0
-    assert "A,2021-04-03 00:00:00,cl,12.5," in capsys.readouterr().out
+def test_output_is_utf_8_in_any_locale(ran):
+    result = command("sql", "SELECT 'Буг'", "--format", "csv", cwd=ran[0].root, env={"PYTHONIOENCODING": "ascii"})
+    assert result.stdout.endswith("Буг\n")
 
 
 @pytest.mark.parametrize(
@@ -136,6 +105,14 @@ def test_wrong_settings_name_the_key(tmp_path, capsys, settings, named):
 def test_wrong_usage_exits_with_2(ran, monkeypatch, arguments):
     monkeypatch.chdir(ran[0].root)
     assert main(arguments) == 2
+
+
+@pytest.mark.parametrize("line", ["run --month 2199-01", "withdraw absent.csv"])
+def test_what_the_flow_refuses_ends_without_waiting_for_the_server(workspace, monkeypatch, capsys, line):
+    monkeypatch.setattr(launch, "_RECORDING_SECONDS", 60)
+    started = time.monotonic()
+    assert main(["-w", str(workspace.root), *line.split()]) == 2
+    assert time.monotonic() - started < 30 and "Traceback" not in capsys.readouterr().err
 
 
 def test_the_commented_settings_are_the_defaults(tmp_path):

@@ -63,6 +63,14 @@ def test_prefect_yaml_agrees_with_the_flows():
         assert "concurrency_limit" not in deployment  # a server that is killed would never free the slot
 
 
+@pytest.mark.parametrize("entrypoint", ["flows.monthly:monthly", "flows.models:retrain", "flows.models:backfill"])
+def test_each_field_of_a_form_has_help(entrypoint):
+    module, name = entrypoint.split(":")
+    assert all(
+        field.get("description") for field in getattr(import_module(module), name).parameters.properties.values()
+    )
+
+
 def test_a_worker_completes_a_deployed_run_in_its_scheduled_month(installed, server, tmp_path):
     workspace = workspace_at(tmp_path / "river", f'{NO_TRAINING}[schedule]\ntimezone = "Europe/Kyiv"\n')
     deliver(workspace, "march.csv", SAMPLE)

@@ -4,12 +4,14 @@ import shutil
 from datetime import date
 
 import pytest
-from helpers import deliver, one, river, rows, run, workspace_at
+from helpers import deliver, one, river, rows, run, wait_for, workspace_at
 from prefect import get_client
 from prefect.artifacts import Artifact
+from prefect.client.schemas.filters import FlowRunFilter
 
 from flows.models import backfill, promote, retrain
 from schemas.tables import PUBLISHED
+from tasks.finishing import LAST_TASK
 from warehouse.store import Store
 from warehouse.workspace import Workspace
 
@@ -64,8 +66,35 @@ def test_every_target_has_one_champion_and_its_results(first_run):
 def test_the_dashboard_names_the_run_and_has_its_artifacts(first_run):
     with get_client(sync_client=True) as client:
         assert client.read_flow_run(first_run[1].state_details.flow_run_id).name == "river 2024-01"
-    assert "ion chemistry" in Artifact.get("riverwq-leaderboard").data
-    assert "past&#46;csv" in Artifact.get("riverwq-data-quality").data
+    assert "ion chemistry" in Artifact.get(f"riverwq-leaderboard-{first_run[0].key}").data
+    assert "past&#46;csv" in Artifact.get(f"riverwq-data-quality-{first_run[0].key}").data
+    assert "report&#46;html" in Artifact.get(f"riverwq-summary-{first_run[0].key}").data
+
+
+def test_tasks_show_what_they_waited_for_and_tables_are_assets(first_run):
+    workspace, state = first_run
+    of_run = FlowRunFilter(id={"any_": [state.state_details.flow_run_id]})
+    with get_client(sync_client=True) as client:
+
+        def upstream():
+            tasks = {task.id: task for task in client.read_task_runs(flow_run_filter=of_run)}
+            return {
+                task.name: {
+                    tasks[one.id].name for inputs in task.task_inputs.values() for one in inputs if one.id in tasks
+                }
+                for task in tasks.values()
+            }
+
+        def assets():
+            wanted = {"event": {"name": ["prefect.asset.materialization.succeeded"]}}
+            wanted["resource"] = {"id_prefix": [f"riverwq://{workspace.key}/"]}
+            return client.request("POST", "/events/filter", json={"filter": wanted}).json()["total"]
+
+        wait_for(lambda: LAST_TASK in upstream() and assets() == len(PUBLISHED), 30)
+        edges = upstream()
+    assert "find deliveries" in edges["ingest stations.csv"] and "ingest stations.csv" in edges["ingest past.csv"]
+    assert "ingest past.csv" in edges["apply the standing rules"] and "see what is due" in edges["train ec"]
+    assert "train ec" in edges["score"] and "score" in edges["publish the warehouse and the report"]
 
 
 def test_running_again_stores_nothing(trained):
@@ -143,7 +172,8 @@ def test_a_pinned_champion_outlasts_training_and_can_be_rolled_back(trained):
 
 def test_a_backfill_leaves_what_is_live_alone(trained):
     before = rows(trained, LIVE), rows(trained, "FROM models")
-    assert backfill("2023-10", "2023-11", str(trained.root), ["ec", "ec_forecast"], return_state=True).is_completed()
+    state = backfill("2023-10", "2023-11", str(trained.root), ["ec", "ec_forecast"], return_state=True)
+    assert state.is_completed() and "Replayed 2 months for ec: 8 predictions" in state.message
     assert (rows(trained, LIVE), rows(trained, "FROM models")) == before
     assert rows(trained, "SELECT count(*), count(observed) FROM backfill_forecasts") == [(24, 12)]
     assert one(trained, "SELECT count(observed) FROM backfill_predictions") == 8

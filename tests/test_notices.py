@@ -3,23 +3,34 @@
 import json
 
 import pytest
-from helpers import CLEAN, NINE, NO_TRAINING, deliver, http_server, river, run
+from helpers import CLEAN, NINE, NO_TRAINING, deliver, http_server, river, rows, run
 from prefect.blocks.notifications import CustomWebhookNotificationBlock
+
+from cli.main import main
 
 BLOCK = '[notices]\nblock = "custom-webhook/river"\n'
 
 
 @pytest.fixture
-def notices(workspace):
+def outages():
+    """The statuses that the webhook answers with before it works."""
+    return []
+
+
+@pytest.fixture
+def notices(workspace, outages):
     received = []
 
     def answer(request):
-        received.append(json.loads(request.rfile.read(int(request.headers["Content-Length"]))))
+        notice = json.loads(request.rfile.read(int(request.headers["Content-Length"])))
+        if outages:
+            return outages.pop(), {}, b""
+        received.append(notice)
         return 200, {}, b""
 
     with http_server(answer) as url:
         block = CustomWebhookNotificationBlock(
-            name="river", url=url, json_data={"subject": "{{subject}}", "body": "{{body}}"}
+            name="river", url=f"{url}/secret-token", json_data={"subject": "{{subject}}", "body": "{{body}}"}
         )
         block.save("river", overwrite=True)
         workspace.settings_file.write_text(NO_TRAINING + BLOCK)
@@ -61,7 +72,7 @@ def test_a_rejected_file_and_a_new_champion_are_told(workspace, notices):
 def test_a_run_that_cannot_start_is_told(workspace, notices):
     deliver(workspace, "spring.csv", visits(12))
     run(workspace)
-    (workspace.store / "commits" / "000001" / "measurements.parquet").unlink()
+    (workspace.store / "commits" / "000001" / "readings.parquet").unlink()
     run(workspace)
     assert "Commit 000001 is damaged" in notices[0]["body"]
 
@@ -71,3 +82,24 @@ def test_a_block_that_does_not_exist_fails_the_run_after_publishing(workspace):
     deliver(workspace, "spring.csv", visits(3, 4, 5))
     assert "notices.block" in run(workspace).message
     assert workspace.report.exists()
+
+
+def test_a_notice_that_the_webhook_refused_is_sent_by_the_next_run(workspace, notices, outages):
+    deliver(workspace, "spring.csv", visits(3, 4, 5))
+    outages.append(500)
+    assert run(workspace).is_failed() and notices == []
+    ((status, message),) = rows(workspace, "SELECT status, message FROM runs")
+    assert status == "failed" and "500" in message and "secret-token" not in message
+    assert run(workspace).is_completed() and run(workspace).is_completed()
+    assert [notice["body"] for notice in notices] == ["Station A is silent: it was last sampled on 2023-05-05"]
+
+
+def test_wrong_settings_are_told_where_the_last_good_ones_said(workspace, notices, capsys):
+    run(workspace)
+    workspace.settings_file.write_text(f"{NO_TRAINING}evry_months = 2\n{BLOCK}")
+    assert main(["-w", str(workspace.root), "run"]) == 2
+    (notice,) = notices
+    assert notice["subject"].endswith("the run failed") and "training.evry_months" in notice["body"]
+    capsys.readouterr()
+    assert main(["-w", str(workspace.root), "status"]) == 0
+    assert "UTC, failed\nriverwq.toml: training.evry_months" in capsys.readouterr().out

@@ -1,13 +1,16 @@
 """Fetching one station's samples or daily values from USGS, through USGS's own client."""
 
+import hashlib
 import logging
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from datetime import date, timedelta
+from itertools import count
 from typing import Any
 
 import pandas as pd
 
 from schemas.errors import FetchError, PassingFetchError
+from schemas.records import Delivery
 from schemas.sources import UsgsFetch, presets
 
 _LAST_FILLED_COLUMNS = ["ProviderName", "Result_CharacteristicGroup", "Org_Type", "LastChangeDate"]
@@ -18,6 +21,10 @@ _DAILY_COLUMNS = [
     "qualifier",
     "time_series_id",
 ]
+_ORDER = [
+    "Activity_StartDate", "Activity_StartTime", "Result_MeasureIdentifier", "USGSpcode",  # of samples
+    "time", "parameter_code", "statistic_id", "time_series_id",  # of daily values
+]  # fmt: skip
 
 
 def usgs_id(station: str) -> str:
@@ -67,17 +74,23 @@ def as_delivery(fetched: list[pd.DataFrame]) -> bytes | None:
     if not (frames := [frame for frame in fetched if len(frame)]):
         return None
     results = pd.concat(frames).drop_duplicates()
-    order = [
-        "Activity_StartDate",
-        "Activity_StartTime",
-        "Result_MeasureIdentifier",
-        "USGSpcode",
-        "time",
-        "parameter_code",
-        "statistic_id",
-        "time_series_id",
-    ]
-    return results.sort_values(list(results.filter(order))).to_csv(index=False, lineterminator="\n").encode()
+    return results.sort_values(list(results.filter(_ORDER))).to_csv(index=False, lineterminator="\n").encode()
+
+
+def new_reply(content: bytes, earlier: Sequence[Delivery]) -> bytes | None:
+    """The bytes to deliver, or None where the reply is no news. `earlier` are the station's own deliveries.
+
+    A delivery is known by its bytes. So where USGS goes back to an earlier reply, a comment line makes it a new one.
+    """
+    by_id = {one.delivery_id: one for one in earlier}
+    accepted = [one for one in earlier if one.status == "accepted"]
+    for repeat in count():
+        marked = f"# the same reply as before, number {repeat + 1}\n".encode() + content if repeat else content
+        if (same := by_id.get(hashlib.sha256(marked).hexdigest())) is None:
+            return marked
+        if same.status != "accepted" or same == accepted[-1]:
+            break
+    return None
 
 
 def _samples(waterdata: Any, station: str, start: str, end: str | None) -> pd.DataFrame:

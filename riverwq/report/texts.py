@@ -10,6 +10,7 @@ from riverwq.report.findings import Listing, attention, deliveries, leaderboards
 from riverwq.report.formats import counted, day, number
 
 _SHOWN = 25
+_LABEL_WIDTH = 12
 _CAUSES = {
     "delivery": "later deliveries", "re-reading": "reading files again under changed settings",
     "upgrade": "reading files again after the upgrade", "withdrawal": "a withdrawal", "decision": "decisions",
@@ -39,7 +40,12 @@ def summary(digest: Digest) -> list[str]:
         lines[-1] += ": no sample has every parameter of its profile (see [wqi] in riverwq.toml)"
     if found := [f"{item.title.lower()} {item.total:,}" for item in attention(digest).values() if item.total]:
         lines.append(f"Attention   {', '.join(found)}")
-    return lines + [f"{'' if place else 'Champions':<12}{line}" for place, line in enumerate(_champions(digest))]
+    return lines + labelled("Champions", _champions(digest))
+
+
+def labelled(label: str, lines: Iterable[str]) -> list[str]:
+    """Lines of a summary, with the label before the first."""
+    return [f"{'' if place else label:<{_LABEL_WIDTH}}{line}" for place, line in enumerate(lines)]
 
 
 def _restated(counts: pd.DataFrame) -> str:
@@ -51,16 +57,15 @@ def _restated(counts: pd.DataFrame) -> str:
 def data_notices(digest: Digest) -> list[str]:
     """A change that nobody delivered or asked for is news, and so is a delivery that fails a validation as a whole."""
     restated = _restated(digest["restated_now"].query("cause in ('re-reading', 'upgrade')"))
-    failed = digest["failed_validations"].itertuples()
-    return [f"Restated {restated}: see `restatements`"] * bool(restated) + [
-        f"{row.source_file} fails validations.{row.rule} ({row.bounds})" for row in failed
-    ][:_SHOWN]
+    lines = [f"Restated {restated}: see `restatements`"] if restated else []
+    failed = digest["failed_validations"].head(_SHOWN).itertuples()
+    return lines + [f"{row.source_file} fails validations.{row.rule} ({row.bounds})" for row in failed]
 
 
 def run_summary(lines: Iterable[str], problems: Sequence[str]) -> str:
     """Markdown for the dashboard, with what went wrong first."""
     wrong = Listing("What needs a person", len(problems), ["Problem"], [[problem] for problem in problems])
-    rows = [[line[:12].strip(), line[12:]] for line in lines]
+    rows = [[line[:_LABEL_WIDTH].strip(), line[_LABEL_WIDTH:]] for line in lines]
     return _markdown("Summary", [wrong, Listing("This run", len(rows), ["", ""], rows)], is_counted=False)
 
 
