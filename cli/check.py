@@ -1,5 +1,6 @@
 """`riverwq check`: how a file would be read. It stores nothing, and starts no server."""
 
+import math
 import sys
 import tempfile
 from collections import Counter
@@ -64,108 +65,97 @@ def _short(text: object, length: int = _LONGEST_CELL) -> str:
 
 def _show_verdict(path: Path, read: ReadFile, history: History, stream: TextIO) -> None:
     """How much would be stored, and then the doubts, before any detail."""
-    outcomes, (extent,) = history.frame("outcomes"), history.frame("extent").itertuples()
+    outcomes = history.frame("outcomes")
     counts = outcomes.groupby("outcome")["readings"].sum()
-    stand, held = counts.get("accepted", 0), counts.get("held", 0)
-    presets = {plan.preset for _, plan in read.contents.plans} - {None}
-    span = f", {day(extent.first)} to {day(extent.last)}" if stand else ""
+    total, accepted, held = counts.sum(), counts.get("accepted", 0), counts.get("held", 0)
+    shares = f"{accepted:,} accepted, {held:,} held, {total - accepted - held:,} set aside"
     lines = [
-        f"{path.name}: {counted(len(read.contents.stations), 'station')}{span}"
-        + "".join(f", with the {name} preset" for name in presets),
-        f"{counted(counts.sum(), 'result')} read, and all would be stored: {stand:,} accepted, {held:,} held, {counts.sum() - stand - held:,} set aside",
-        *([f"{counted(len(read.decisions), 'decision')} would be recorded"] if read.decisions else []),
+        _headline(path, read, history, accepted),
+        f"{counted(total, 'result')} read, and all would be stored: {shares}",
     ]
+    if read.decisions:
+        lines.append(f"{counted(len(read.decisions), 'decision')} would be recorded")
     doubts = list(dict.fromkeys(doubt.message for _, plan in read.contents.plans for doubt in plan.doubts))
-    lines += [f"\nDoubt: {doubt}." for doubt in doubts]
-    print(*map(printable, lines), sep="\n", file=stream)
+    print(*map(printable, [*lines, *(f"\nDoubt: {doubt}." for doubt in doubts)]), sep="\n", file=stream)
     if held:
-        rows = [
-            (
-                f"{_short(row.source_sheet)} {row.source_row}".strip(),
-                _short(row.raw_name),
-                _short(row.raw_value),
-                row.total,
-                _short(row.reason, _LONGEST_REASON),
-            )
-            for row in history.frame("held").itertuples()
-        ]
-        print_table(
-            ["Row", "Result", "As written", "Of this kind", "Why"],
-            rows,
-            f"Would be held ({len(rows)} of {held:,})",
-            stream,
-        )
+        _show_held(history, held, stream)
     aside = outcomes[outcomes["outcome"].isin(["set aside", "rejected"])]
-    if len(aside):
-        print_table(
-            ["Why", "Results"],
-            [(_short(row.reason, _LONGEST_REASON), row.readings) for row in aside.itertuples()],
-            "Would be set aside",
-            stream,
-        )
-    notes = [note for note in read.contents.notes if note not in doubts]
-    notes += [
-        f"{counted(row.readings, 'value')} would be flagged as {row.flag}"
-        for row in history.frame("flags").itertuples()
-    ]
-    if notes:
+    if rows := [(_short(row.reason, _LONGEST_REASON), row.readings) for row in aside.itertuples()]:
+        print_table(["Why", "Results"], rows, "Would be set aside", stream)
+    _show_notes([note for note in read.contents.notes if note not in doubts], history, stream)
+
+
+def _headline(path: Path, read: ReadFile, history: History, accepted: int) -> str:
+    (extent,) = history.frame("extent").itertuples()
+    presets = dict.fromkeys(plan.preset for _, plan in read.contents.plans if plan.preset)
+    parts = [counted(len(read.contents.stations), "station")]
+    if accepted:
+        parts.append(f"{day(extent.first)} to {day(extent.last)}")
+    return f"{path.name}: {', '.join([*parts, *(f'with the {name} preset' for name in presets)])}"
+
+
+def _show_held(history: History, count: int, stream: TextIO) -> None:
+    rows = []
+    for one in history.frame("held").itertuples():
+        place, why = f"{_short(one.source_sheet)} {one.source_row}".strip(), _short(one.reason, _LONGEST_REASON)
+        rows.append((place, _short(one.raw_name), _short(one.raw_value), one.total, why))
+    header = ["Row", "Result", "As written", "Of this kind", "Why"]
+    print_table(header, rows, f"Would be held ({len(rows)} of {count:,})", stream)
+
+
+def _show_notes(notes: list[str], history: History, stream: TextIO) -> None:
+    flags = history.frame("flags").itertuples()
+    if notes := [*notes, *(f"{counted(row.readings, 'value')} would be flagged as {row.flag}" for row in flags)]:
         print("", *(printable(f"Note: {_short(note, 2 * _LONGEST_REASON)}") for note in notes), sep="\n", file=stream)
 
 
 def _write_standing(history: History) -> None:
     rows = history.frame("standing")
-    times = (
-        np.char.replace(np.datetime_as_string(rows["sampled_at"].to_numpy(), "s"), "T", " ")
-        if len(rows)
-        else rows["sampled_at"]
-    )
-    values = [f"{value:.12g}" if value == value else "" for value in rows["value"].tolist()]
     columns = (
         rows["station_id"].tolist(),
-        times.tolist(),
+        [time.replace("T", " ") for time in np.datetime_as_string(rows["sampled_at"].to_numpy(), "s").tolist()],
         rows["parameter"].tolist(),
-        values,
+        ["" if math.isnan(value) else f"{value:.12g}" for value in rows["value"].tolist()],
         rows["censoring"].fillna("").tolist(),
     )
     write_csv(sys.stdout, list(rows), zip(*columns, strict=True))
 
 
 def _show_columns(plans: list[tuple[Table, Plan]]) -> None:
-    roles, results, unused = [], Counter[tuple[str, str]](), []
-    for table, plan in plans:
-        sheet = f"{_short(table.name)}: " if len(plans) > 1 else ""
-        beside = [
-            (f"{role} of {table.title(one.position)}", ats)
-            for one in plan.results
-            for role, ats in one.beside.items()
-            if not one.is_long
-        ]
-        roles += [
-            (sheet + _short(table.title(at)), _short(role), _short(plan.evidence.get(at), 2 * _LONGEST_CELL))
-            for role, positions in (*plan.roles.items(), *beside)
-            for at in positions
-            if table.columns[at].filled
-        ]
-        for label in (label for one in plan.results for label in one.labels if label.count):
-            unit = f"[{label.raw_unit}]" if label.raw_unit.casefold() not in label.raw_name.casefold() else ""
-            fraction = label.fraction if label.fraction not in label.raw_name.casefold() else ""
-            name = " ".join(filter(None, [_short(label.raw_name), _short(fraction), _short(unit)]))
-            results[name, _short(label.conversion.describe(), 2 * _LONGEST_CELL)] += label.count
-        unused += [
-            (
-                sheet + _short(table.title(at)),
-                table.columns[at].filled,
-                _short(next(filter(None, table.columns[at].distinct[:2].to_pylist()))),
-            )
-            for at in plan.unused
-        ]
-    for title, header, rows in (
-        ("Columns", ["In the file", "Read as", "Because of"], roles),
-        ("Results", ["In the file", "Read as", "Results"], [(*name, count) for name, count in results.items()]),
-        ("Not used", ["Column", "Filled cells", "Such as"], unused),
-    ):
-        if rows:
-            print_table(header, rows, title)  # type: ignore[arg-type]
+    def sheet(table: Table) -> str:
+        return f"{_short(table.name)}: " if len(plans) > 1 else ""
+
+    if roles := [row for table, plan in plans for row in _role_rows(table, plan, sheet(table))]:
+        print_table(["In the file", "Read as", "Because of"], roles, "Columns")
+    if results := _result_rows([plan for _, plan in plans]):
+        print_table(["In the file", "Read as", "Results"], results, "Results")
+    if unused := [row for table, plan in plans for row in _unused_rows(table, plan, sheet(table))]:
+        print_table(["Column", "Filled cells", "Such as"], unused, "Not used")
+
+
+def _role_rows(table: Table, plan: Plan, sheet: str) -> Iterator[tuple[str, str, str]]:
+    roles = list(plan.roles.items())
+    for results in (one for one in plan.results if not one.is_long):
+        roles += [(f"{role} of {table.title(results.position)}", ats) for role, ats in results.beside.items()]
+    for role, positions in roles:
+        for at in (at for at in positions if table.columns[at].filled):
+            yield sheet + _short(table.title(at)), _short(role), _short(plan.evidence.get(at), 2 * _LONGEST_CELL)
+
+
+def _result_rows(plans: list[Plan]) -> list[tuple[str, str, int]]:
+    counts: Counter[tuple[str, str]] = Counter()
+    for label in (label for plan in plans for results in plan.results for label in results.labels if label.count):
+        unit = "" if label.raw_unit.casefold() in label.raw_name.casefold() else f"[{label.raw_unit}]"
+        fraction = "" if label.fraction in label.raw_name.casefold() else label.fraction
+        name = " ".join(filter(None, [_short(label.raw_name), _short(fraction), _short(unit)]))
+        counts[name, _short(label.conversion.describe(), 2 * _LONGEST_CELL)] += label.count
+    return [(name, read_as, count) for (name, read_as), count in counts.items()]
+
+
+def _unused_rows(table: Table, plan: Plan, sheet: str) -> Iterator[tuple[str, int, str]]:
+    for at in plan.unused:
+        cells = table.columns[at]
+        yield sheet + _short(table.title(at)), cells.filled, _short(next(filter(None, cells.distinct[:2].to_pylist())))
 
 
 def _show_block(suggestions: Iterable[Suggestion], source: str | None, stream: TextIO) -> None:

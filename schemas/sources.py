@@ -26,7 +26,7 @@ class UsgsFetch(Section):
 
 class Source(Section):
     signature: list[str] = []
-    marks: Literal["wqx", "usgs", "usgs_daily", "ceden", "eccc"] | None = None
+    marks: Literal["wqx", "usgs", "usgs_daily", "ceden", "eccc", "sandre"] | None = None
     encoding: str | None = None
     sheet: str | None = None
     decimal: Literal[".", ","] | None = None

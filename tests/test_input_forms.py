@@ -119,9 +119,7 @@ def test_an_excel_date_in_a_number_column_is_held():
 
 def test_a_held_value_names_its_row_as_a_spreadsheet_would():
     outcome = read(f"Title\n\n{CSV}\nC,2021-04-25,1.2.3,,\n")
-    assert outcome.held[["source_row", "source_column", "raw_value"]].values.tolist() == [
-        [7, "EC (µS/cm)", "1.2.3"]
-    ]
+    assert outcome.held[["source_row", "source_column", "raw_value"]].values.tolist() == [[7, "EC (µS/cm)", "1.2.3"]]
 
 
 def test_a_stations_file_is_recognised():
@@ -144,7 +142,7 @@ def test_a_stations_file_is_recognised():
         (FORMS["gzip"][:40], "cut off"),
         (FORMS["parquet"][:200], "cut off"),
         (gzip.compress(FORMS["gzip"]), "inside an archive"),
-        ("a,b,c\n1,2,3\n", "no row is a header"),
+        ("a,b,c\n1,2,3\n", "no column is known as the station or the date"),
         ("station,cl\nA,3\n", "the date"),
         ('station,date,cl,note\nA,2021-04-03,1,"open\nB,2021-04-03,2,x\n', "quote"),
         ("station,date,pH,pH\nA,2021-04-03,7,8\n", "both 'pH'"),

@@ -1,64 +1,147 @@
 """Agencies' own files, each compared with a plain reading of the file itself."""
 
+import csv
+import io
+import zipfile
+from functools import cache
+
 import numpy as np
 import pandas as pd
 import pytest
 from helpers import one, read, rows, run, shared, workspace_at
 
-JEMEZ = {"missing": ["-9999"], "columns": {"8": "ph, choice 2", "PO4": "po4, choice 2"}}
-WQP = {"column": "ResultMeasureValue", "station": "MonitoringLocationIdentifier"}
-WQX3 = {"column": "Result_Measure", "station": "Location_Identifier"}
-# File: how pandas reads it; and for one parameter, its code, the factor to the stored unit, and where it stands.
+from riverwq.reading.plan import Context
+from riverwq.reading.reader import read_file
+from schemas.errors import FileRejectedError
+from schemas.parameters import PARAMETERS
+from schemas.sources import Source
+
+WQP = ("ResultMeasureValue", "MonitoringLocationIdentifier")
+WQX3 = ("Result_Measure", "Location_Identifier")
+# File: its separator; one parameter and the factor to its stored unit; and the columns of its values and stations.
 FILES = {
-    "southern_bug_2000_2021.csv": ({"sep": ";"}, "bod5", 1, {"column": "BSK5", "station": "id"}),
-    "ukraine_2016_2018.csv": ({"sep": ";"}, "o2", 1, {"column": "Kisen", "station": "Post_ID"}),
-    "ukraine_2020_q3.csv": ({"sep": ";", "usecols": range(20)}, "so4", 1, {"column": "Sulfat", "station": "Post_ID"}),
-    "eccc_missouri_basin.csv": (
-        {"encoding": "latin-1"},
-        "nh4",
-        1.2879,
-        {"column": "VALUE_VALEUR", "station": "SITE_NO"},
-    ),
-    "usgs_choptank.rdb": ({"sep": "\t", "comment": "#"}, "cl", 1, {"column": "p00940", "station": "site_no"}),
-    "usgs_samples_api.csv": ({}, "discharge", 0.0283168, WQX3),
-    "wqp_wqx3.csv": ({}, "ec", 1, WQX3),
-    "wqp_legacy_nutrients.csv": ({}, "no2", 3.2845, WQP),
-    "wqp_legacy_conductivity.csv": ({}, "ec", 1, WQP),
-    "uk_ea_2024.csv": ({}, "po4", 3.0662, {"column": "result", "station": "sample.samplingPoint.notation"}),
-    "flanders_vmm.tsv": ({"sep": "\t"}, "no3", 4.4266, {"column": "Resultaat", "station": "Sample Point"}),
-    "jemez_2011.csv": ({"encoding": "latin-1"}, "ca", 1, {"column": "Ca", "station": "SiteCode"}),
+    "southern_bug_2000_2021.csv": (";", "bod5", 1, "BSK5", "id"),
+    "ukraine_2016_2018.csv": (";", "o2", 1, "Kisen", "Post_ID"),
+    "ukraine_2020_q3.csv": (";", "so4", 1, "Sulfat", "Post_ID"),
+    "eccc_missouri_basin.csv": (",", "nh4", 1.2879, "VALUE_VALEUR", "SITE_NO"),
+    "usgs_choptank.rdb": ("\t", "cl", 1, "p00940", "site_no"),
+    "usgs_samples_api.csv": (",", "discharge", 0.0283168, *WQX3),
+    "wqp_wqx3.csv": (",", "ec", 1, *WQX3),
+    "wqp_legacy_nutrients.csv": (",", "no2", 3.2845, *WQP),
+    "wqp_legacy_conductivity.csv": (",", "ec", 1, *WQP),
+    "uk_ea_2024.csv": (",", "po4", 3.0662, "result", "sample.samplingPoint.notation"),
+    "uk_ea_2026.csv": (",", "no3", 4.4268, "result", "samplingPoint.notation"),
+    "flanders_vmm.tsv": ("\t", "no3", 4.4268, "Resultaat", "Sample Point"),
+    "jemez_2011.csv": (",", "ca", 1, "Ca", "SiteCode"),
+    "ceden_sonoma.txt": ("|", "tds", 1, "Result", "StationCode"),
+    "texas_arroyo.txt": ("|", "nh4", 1.2879, "Value", "Station ID"),
+    "florida_s65e.csv": (",", "tp", 1, "value", "station_id"),
+    "cauca.csv": (";", "fe_total", 1000, "HIERRO TOTAL (mg Fe/l)", "ESTACIONES"),
+    "masswater_qc.csv": (",", "tp", 1, "Result Value", "Monitoring Location ID"),
+    "usgs_daily_roanoke.csv": (",", "stage", 0.3048, "X_00065_00003", "site_no"),
+    "usgs_daily_trenton_discharge.csv": (",", "discharge", 0.0283168, "q_cfs", "site_no"),
 }
+# The long files, each with the column that marks a non-detect whose value is empty.
+LONG = {
+    "eccc_missouri_basin.csv": None,
+    "usgs_samples_api.csv": "Result_ResultDetectionCondition",
+    "wqp_wqx3.csv": "Result_ResultDetectionCondition",
+    "wqp_legacy_nutrients.csv": "ResultDetectionConditionText",
+    "wqp_legacy_conductivity.csv": "ResultDetectionConditionText",
+    "uk_ea_2024.csv": None,
+    "uk_ea_2026.csv": None,
+    "flanders_vmm.tsv": None,
+    "ceden_sonoma.txt": "ResultQualCode",
+    "texas_arroyo.txt": None,
+    "florida_s65e.csv": None,
+    "masswater_qc.csv": None,
+}
+BLOCKS = {"jemez_2011.csv": {"columns": {"8": "ph, choice 2"}}}
+
+
+def content_of(name):
+    return shared(f"data/{name}").read_bytes()
+
+
+@cache
+def outcome_of(name):
+    return read(content_of(name), **BLOCKS.get(name, {}))
+
+
+def plain_rows(name):
+    """By the standard library alone: the rows under the header, by their numbers."""
+    text = content_of(name).removeprefix(b"\xef\xbb\xbf").decode("latin-1")
+    numbered = enumerate(csv.reader(io.StringIO(text, newline=""), delimiter=FILES[name][0]), 1)
+    (_, header), *body = ((number, row) for number, row in numbered if row and not row[0].startswith("#"))
+    return pd.DataFrame.from_dict({number: dict(zip(header, row, strict=False)) for number, row in body}, "index")
 
 
 @pytest.mark.parametrize("name", FILES)
 def test_values_are_those_of_the_file(name):
-    how, code, factor, where = FILES[name]
-    path = shared(f"data/{name}")
-    intake = read(path.read_bytes(), **(JEMEZ if "jemez" in name else {}))
-    total, *parts = intake.counts.values()
-    assert total == sum(parts)
+    _, code, factor, column, station = FILES[name]
+    readings = outcome_of(name).readings
+    ours = readings[
+        (readings["parameter"] == code) & (readings["outcome"] == "accepted") & readings["censoring"].isna()
+    ]
+    theirs = plain_rows(name).loc[ours["source_row"]]
+    assert len(ours) >= 3
+    stations = zip(ours["station_id"], theirs[station].str.strip(), strict=True)
+    assert all(mine.endswith(written) for mine, written in stations if written.isascii())
+    written = theirs[column].str.replace(",", ".").astype(float).to_numpy()
+    scale = np.where(ours["raw_unit"] == "g/L", 1000, factor)
+    assert np.allclose(ours["value"], written * scale, rtol=1e-3)
 
-    ours = intake.accepted[(intake.accepted["parameter"] == code) & intake.accepted["censoring"].isna()]
-    comments = sum(line.startswith(b"#") for line in path.read_bytes().splitlines())
-    theirs = pd.read_csv(path, dtype=str, **how).iloc[ours["source_row"] - 2 - comments]
-    assert all(
-        mine.endswith(written) for mine, written in zip(ours["station_id"], theirs[where["station"]], strict=True)
-    )
-    agree = np.isclose(ours["value"], theirs[where["column"]].str.replace(",", ".").astype(float) * factor, rtol=1e-3)
-    # The rest are means of replicates.
-    assert len(ours) >= 3 and (~agree).sum() <= intake.reading.ledger.aside["averaged with its replicate"]
+
+@pytest.mark.parametrize("name", LONG)
+def test_every_row_with_a_result_is_one_reading(name):
+    theirs = plain_rows(name)[list(filter(None, [FILES[name][3], LONG[name]]))].fillna("")
+    has_result = ~theirs.isin(["", "NA"]).all(axis=1)
+    assert sorted(outcome_of(name).readings["source_row"]) == list(theirs.index[has_result])
+
+
+def test_every_result_of_an_esdat_delivery_is_one_reading():
+    content = content_of("esdat_delivery.zip")
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        (chemistry,) = (archive.read(name) for name in archive.namelist() if "Chemistry" in name)
+    assert len(read(content).readings) == pd.read_csv(io.BytesIO(chemistry), encoding="latin-1")["Result"].count()
+
+
+def test_an_als_certificate_keeps_its_own_checks_apart():
+    outcome = read(content_of("als_certificate.csv"))
+    assert outcome.held.empty
+    assert outcome.standing.groupby(["station_id", "sampled_at"]).ngroups == 7
+
+
+def test_nine_tenths_of_ecccs_results_stand():
+    name = "eccc_missouri_basin.csv"
+    assert len(outcome_of(name).standing) >= 0.9 * len(plain_rows(name))
+
+
+def test_one_line_settles_the_two_ph_columns_of_jemez():
+    with pytest.raises(FileRejectedError, match="both 'pH'") as refusal:
+        read(content_of("jemez_2011.csv"))
+    assert [line[:4] for line in refusal.value.suggestions] == [("columns", "8", "ph, choice 2", True)]
+
+
+def test_one_line_settles_the_negatives_of_florida():
+    ((_, plan),) = outcome_of("florida_s65e.csv").contents.plans
+    assert [line[:4] for doubt in plan.doubts for line in doubt.suggestions] == [("", "negative_means", "<", True)]
+    readings = read_file(content_of("florida_s65e.csv"), Context(Source(negative_means="<"), PARAMETERS)).readings
+    is_phosphorus = readings.texts["parameter"].map("tp".__eq__)
+    assert readings.numbers["value"][is_phosphorus].min() >= 0
+    assert readings.texts["censoring"].filled > 3000
 
 
 def test_southern_bug_has_six_impossible_values():
-    intake = read(shared("data/southern_bug_2000_2021.csv").read_bytes())
-    assert intake.counts["values_read"] == 25_596
-    assert list(intake.quarantined["parameter"]) == ["o2"] * 6
+    outcome = outcome_of("southern_bug_2000_2021.csv")
+    assert outcome.delivery.values_read == 25_596
+    assert list(outcome.held["parameter"]) == ["o2"] * 6
 
 
 def test_southern_bug_stations_keep_their_cyrillic_names():
-    stations = read(shared("data/southern_bug_stations.csv").read_bytes()).reading.stations
-    assert len(stations) == stations["river_km"].count() == 22
-    assert stations["name"].str.contains("Південний Буг").any()
+    stations = read(content_of("southern_bug_stations.csv")).contents.stations
+    assert len(stations) == sum(station.river_km is not None for station in stations) == 22
+    assert any("Південний Буг" in station.name for station in stations)
 
 
 @pytest.fixture(scope="module")

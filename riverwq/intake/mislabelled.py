@@ -1,6 +1,6 @@
 """Units that a file gets wrong or leaves out, as shown by its own other results."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import pandas as pd
@@ -18,6 +18,9 @@ _EC_PER_UNIT = {"salinity": 1700, "tds": 1.55}  # µS/cm for 1 psu and for 1 mg/
 _FAR_OFF = np.log(3)  # those rough figures tell only a thousandfold error
 _LEAST_EC = 3  # µS/cm; purer water than rain
 _SAMPLES_JUDGED = 200  # of each station
+_MOST_MILLISIEMENS, _SEA_WATER = 200, 60_000  # mS/cm of the strongest brine, and µS/cm of the sea
+# The parameters to hold; for each station of each delivery, whether to; and why.
+_Finding = tuple[Sequence[str], pd.Series, str]
 
 
 def hold_mislabelled(readings: Readings) -> None:
@@ -33,62 +36,62 @@ def hold_mislabelled(readings: Readings) -> None:
     if table.empty:
         return
 
-    def hold(held: Sequence[str], wrong: pd.Series, message: str) -> None:
+    is_ec = places[rows] == _USED.index("ec")
+    has_no_unit = pd.Series(~readings.texts["raw_unit"].is_filled[rows[is_ec]]).groupby(groups[is_ec]).all()
+    analyses = table[_NEEDED].notna().all(axis=1).groupby(level=0).sum()  # samples with all the major ions
+    findings = [
+        *_against_ions(table, analyses, len(stations.distinct)),
+        *_against_salinity(table, analyses == 0),
+        _too_pure(table, has_no_unit),
+    ]
+    for held, wrong, message in findings:
         if wrong.any():
             is_wrong = np.isin(places[rows], [_USED.index(code) for code in held]) & np.isin(groups, wrong.index[wrong])
             readings.close(rows[is_wrong], Verdict(HELD, "likely_other_unit", f"{message}; {_ADVICE}"))
 
-    def gap(expected: np.ndarray | pd.Series, ec_scale: float = 1) -> pd.Series:
-        with np.errstate(divide="ignore", invalid="ignore"):
-            gaps = np.log(np.asarray(expected) / (table["ec"].to_numpy() * ec_scale))
-        return pd.Series(gaps).groupby(table.index.to_numpy()).median().abs()
 
+def _gap(table: pd.DataFrame, expected: np.ndarray | pd.Series, ec_scale: float = 1) -> pd.Series:
+    """How far each group's EC is from what is expected, as the logarithm of a factor."""
+    with np.errstate(divide="ignore", invalid="ignore"):
+        gaps = np.log(np.asarray(expected) / (table["ec"].to_numpy() * ec_scale))
+    return pd.Series(gaps).groupby(table.index.to_numpy()).median().abs()
+
+
+def _against_ions(table: pd.DataFrame, analyses: pd.Series, station_count: int) -> Iterator[_Finding]:
     from_ions = ec_from_ions(_with_sodium(table))
-    as_labelled, counts = gap(from_ions) < _AGREE, table[_NEEDED].notna().all(axis=1).groupby(level=0).sum()
-    deliveries = as_labelled.index // len(stations.distinct)
+    as_labelled = _gap(table, from_ions) < _AGREE
+    if not analyses.any() or as_labelled.all():
+        return
+    deliveries = as_labelled.index // station_count
 
-    def unless_a_slip(agreeing: pd.Series) -> pd.Series:
+    def unless_a_slip(gap: pd.Series) -> pd.Series:
         """One odd sample among sound ones is left to the sample checks."""
+        agreeing = gap < _AGREE
         is_usual = agreeing.groupby(deliveries).transform("sum") >= as_labelled.groupby(deliveries).transform("sum")
-        return agreeing & (is_usual | ((counts * agreeing).groupby(deliveries).transform("max") >= 3))
+        return agreeing & (is_usual | ((analyses * agreeing).groupby(deliveries).transform("max") >= 3))
 
-    if (counts > 0).any() and not as_labelled.all():
-        agreeing = gap(ec_from_ions(_with_sodium(as_if_milliequivalents(table)))) < _AGREE
-        hold(
-            (*MAJOR_IONS, "k", "alkalinity"), unless_a_slip(agreeing), "the ions agree with the file's EC only as meq/L"
-        )
-        for unit, scale in _EC_UNITS.items():
-            hold(
-                ["ec"], unless_a_slip(gap(from_ions, scale) < _AGREE), f"EC agrees with the file's ions only as {unit}"
-            )
+    in_equivalents = unless_a_slip(_gap(table, ec_from_ions(_with_sodium(as_if_milliequivalents(table)))))
+    yield (*MAJOR_IONS, "k", "alkalinity"), in_equivalents, "the ions agree with the file's EC only as meq/L"
+    for unit, scale in _EC_UNITS.items():
+        yield ["ec"], unless_a_slip(_gap(table, from_ions, scale)), f"EC agrees with the file's ions only as {unit}"
+
+
+def _against_salinity(table: pd.DataFrame, has_no_ions: pd.Series) -> Iterator[_Finding]:
+    """Or against dissolved solids."""
+    ec = table["ec"].groupby(level=0).median()
     for code, per_unit in _EC_PER_UNIT.items():
         if table[code].notna().any():
             expected, title = per_unit * table[code].where(table[code] > 0), PARAMETERS[code].title.lower()
-            is_plausible = expected.groupby(level=0).median() > _LEAST_EC
-            hold(
-                ["ec"],
-                (gap(expected, 1000) < _FAR_OFF) & (counts == 0) & (table["ec"].groupby(level=0).median() < 200),
-                f"EC agrees with the file's {title} only as mS/cm",
-            )
-            hold(
-                ["ec"],
-                (gap(expected, 0.001) < _FAR_OFF)
-                & is_plausible
-                & (counts == 0)
-                & (table["ec"].groupby(level=0).median() > 60_000),
-                f"EC agrees with the file's {title} only as µS/cm",
-            )
-    ec = table["ec"].groupby(level=0)
-    has_no_unit = (
-        pd.Series(~readings.texts["raw_unit"].is_filled[rows])[places[rows] == 0]
-        .groupby(groups[places[rows] == 0])
-        .all()
-    )
-    hold(
-        ["ec"],
-        (ec.max() < _LEAST_EC) & (ec.max() > 0) & has_no_unit,
-        "EC has no unit, and is as low as it would be in mS/cm",
-    )
+            is_too_low = (_gap(table, expected, 1000) < _FAR_OFF) & (ec < _MOST_MILLISIEMENS)
+            yield ["ec"], is_too_low & has_no_ions, f"EC agrees with the file's {title} only as mS/cm"
+            is_too_high = (_gap(table, expected, 0.001) < _FAR_OFF) & (ec > _SEA_WATER)
+            yield ["ec"], is_too_high & has_no_ions, f"EC agrees with the file's {title} only as µS/cm"
+
+
+def _too_pure(table: pd.DataFrame, has_no_unit: pd.Series) -> _Finding:
+    highest = table["ec"].groupby(level=0).max()
+    is_too_low = (highest > 0) & (highest < _LEAST_EC) & has_no_unit
+    return ["ec"], is_too_low, "EC has no unit, and is as low as it would be in mS/cm"
 
 
 def _samples(readings: Readings, rows: np.ndarray, places: np.ndarray, groups: np.ndarray) -> pd.DataFrame:

@@ -10,6 +10,9 @@ from schemas.errors import Suggestion
 from schemas.parameters import Catalogue
 from schemas.sources import Source
 
+DEEPER = 10  # added to a preference, so that any result from the surface comes first
+FLAGS = ("estimated", "contaminated", "qualified")  # the remarks that let a value stand
+
 
 @dataclass(frozen=True)
 class Settled:
@@ -65,6 +68,12 @@ class Label:
     is_series: bool = False
     verdict: Verdict | None = None
 
+    @property
+    def is_an_amount(self) -> bool:
+        """A concentration cannot be negative, where a temperature can."""
+        possible = self.conversion.parameter.possible
+        return possible is not None and possible[0] == 0
+
 
 @dataclass(frozen=True)
 class Results:
@@ -75,6 +84,8 @@ class Results:
     beside: Mapping[str, tuple[int, ...]] = field(default_factory=dict)  # by role, the columns that belong to it
     unit: str = ""  # from a row above or under the header
     limit: str = ""  # a detection limit from a row under the header
+    depth: float | None = None  # in metres, from the header
+    is_near_the_bed: bool = False
     label_columns: tuple[int, ...] = ()
     labels: tuple[Label, ...] = ()  # in the order of Table.labels
     decimal: str = "."

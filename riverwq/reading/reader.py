@@ -34,21 +34,12 @@ def read_file(data: bytes, context: Context) -> FileContents:
 
 
 def read_tables(tables: list[Table], context: Context, without_table: Sequence[FileRejectedError] = ()) -> FileContents:
-    plans, passed_over = [], list(without_table)
-    for table in with_joins(tables, context) if len(tables) > 1 else tables:
-        try:
-            plans.append((table, make_plan(table, context)))
-        except FileRejectedError as error:
-            # Notes and unfilled forms may stand beside the results. Results that would be lost may not.
-            if not isinstance(error, NoResultsError) and not table.is_hidden:
-                advice = "; the source's `sheet` names the only one to read" if len(tables) > 1 else ""
-                raise FileRejectedError(_of_sheet(table.name, error) + advice, error.suggestions) from None
-            passed_over.append(FileRejectedError(_of_sheet(table.name, error), error.suggestions))
+    plans, passed_over = _plans(with_joins(tables, context) if len(tables) > 1 else tables, context)
+    passed_over = [*without_table, *passed_over]
     if not plans:
         raise passed_over[-1] if passed_over else FileRejectedError("it is empty")
-    if (
-        count := sum(label.count for _, plan in plans for results in plan.results for label in results.labels)
-    ) > MAX_READINGS:
+    count = sum(label.count for _, plan in plans for results in plan.results for label in results.labels)
+    if count > MAX_READINGS:
         raise FileRejectedError(f"it has {count:,} results, and the limit is {MAX_READINGS:,}; split it by year")
 
     has_visible = any(not table.is_hidden and not plan.lists_stations for table, plan in plans)
@@ -75,6 +66,21 @@ def find_tables(data: bytes, context: Context) -> tuple[list[Table], list[FileRe
         except FileRejectedError as error:
             raise FileRejectedError(_of_sheet(cuts[0].name, error)) from None
     return tables, passed_over
+
+
+def _plans(tables: list[Table], context: Context) -> tuple[list[tuple[Table, Plan]], list[FileRejectedError]]:
+    """Notes and unfilled forms may stand beside the results, and are passed over. Results may not be lost."""
+    plans, passed_over = [], []
+    for table in tables:
+        try:
+            plans.append((table, make_plan(table, context)))
+        except FileRejectedError as error:
+            cause = _of_sheet(table.name, error)
+            if not isinstance(error, NoResultsError) and not table.is_hidden:
+                advice = "; the source's `sheet` names the only one to read" if len(tables) > 1 else ""
+                raise FileRejectedError(cause + advice, error.suggestions) from None
+            passed_over.append(FileRejectedError(cause, error.suggestions))
+    return plans, passed_over
 
 
 def _of_sheet(name: str, error: FileRejectedError) -> str:

@@ -7,7 +7,7 @@ from datetime import date
 
 import numpy as np
 
-from riverwq.reading.cells.column import Cells
+from riverwq.reading.cells.column import Cells, side_by_side
 from riverwq.reading.plan import Plan
 from riverwq.reading.spelling.dates import parse_date, possible_orders, split_times
 from riverwq.reading.spelling.marks import is_missing
@@ -34,7 +34,7 @@ class Station:
 
     def completed_by(self, other: "Station") -> "Station":
         lacking = {name: fact for name, fact in vars(other).items() if getattr(self, name) is None}
-        return replace(self, **lacking | {"says_if_closed": self.says_if_closed or other.says_if_closed})
+        return replace(self, **lacking, says_if_closed=self.says_if_closed or other.says_if_closed)
 
 
 def station_ids(table: Table, plan: Plan) -> Cells:
@@ -60,47 +60,39 @@ def read_stations(table: Table, plan: Plan, trusted: np.ndarray) -> list[Station
     first[ids.codes[rows]] = rows
     first = np.sort(first[first >= 0])
 
-    def texts(role: str) -> list[str | None]:
-        columns = [table.columns[at].at(first) for at in plan.roles.get(role, ())]
-        cells = [[column.texts[code] for code in column.codes] for column in columns]
-        joined = [
-            ", ".join(text for text in row if not is_missing(text, plan.source)) for row in zip(*cells, strict=True)
-        ]
-        return [text or None for text in joined] or [None] * len(first)
+    texts = {role: _texts(table, plan, role, first) for role in ("name", "river", "group", "former_id", "closed")}
+    numbers = {role: _numbers(table, plan, role, first) for role in _GREATEST}
 
-    def numbers(role: str) -> list[float | None]:
-        found = (
-            table.numbers(plan.roles[role][0], plan.source).plain_values[first]
-            if role in plan.roles
-            else np.full(len(first), np.nan)
-        )
-        return [number if abs(number) <= _GREATEST[role] else None for number in found.tolist()]
-
-    places = [
-        (None, None) if place == (0, 0) else place
-        for place in zip(numbers("latitude"), numbers("longitude"), strict=True)
-    ]
-    facts = zip(
-        first,
-        texts("name"),
-        texts("river"),
-        numbers("river_km"),
-        places,
-        texts("group"),
-        texts("former_id"),
-        texts("closed"),
-        strict=True,
-    )
-    return [
-        Station(
-            ids.text(row), name, river, km, *place,
-            groups=", ".join(_listed(groups)) or None,
-            former_ids=", ".join(_station_id(one, plan) for one in _listed(former)) or None,
-            closed=_closing_date(closed, table.row_numbers[row], plan) if plan.lists_stations else None,
+    def station(at: int, row: int) -> Station:
+        place = numbers["latitude"][at], numbers["longitude"][at]
+        latitude, longitude = (None, None) if place == (0, 0) else place
+        return Station(
+            station_id=ids.text(row),
+            name=texts["name"][at],
+            river=texts["river"][at],
+            river_km=numbers["river_km"][at],
+            latitude=latitude,
+            longitude=longitude,
+            groups=", ".join(_listed(texts["group"][at])) or None,
+            former_ids=", ".join(_station_id(one, plan) for one in _listed(texts["former_id"][at])) or None,
+            closed=_closing_date(texts["closed"][at], table.row_numbers[row], plan) if plan.lists_stations else None,
             says_if_closed=plan.lists_stations and "closed" in plan.roles,
         )
-        for row, name, river, km, place, groups, former, closed in facts
-    ]  # fmt: skip
+
+    return [station(at, row) for at, row in enumerate(first.tolist())]
+
+
+def _texts(table: Table, plan: Plan, role: str, rows: np.ndarray) -> list[str | None]:
+    columns = [table.columns[at].take(rows) for at in plan.roles.get(role, ())]
+    filled = [cells.renamed(lambda text: "" if is_missing(text, plan.source) else text) for cells in columns]
+    return side_by_side(filled).map(lambda text: text or None, object).tolist() if filled else [None] * len(rows)
+
+
+def _numbers(table: Table, plan: Plan, role: str, rows: np.ndarray) -> list[float | None]:
+    if role not in plan.roles:
+        return [None] * len(rows)
+    found = table.numbers(plan.roles[role][0], plan.source).plain_values[rows]
+    return [number if abs(number) <= _GREATEST[role] else None for number in found.tolist()]
 
 
 def _listed(text: str | None) -> list[str]:

@@ -30,6 +30,8 @@ _NOT_TABLE_TEXTS = {
     rb"\s*<\?xml": "an XML document",
     rb'\s*(\[\s*)?\{\s*"': "JSON, such as a server's error reply",
 }
+_ALIGNED_LINE = re.compile(rb"(?m)^ *(?:[^\s,;|#]+ +){2,}[^\s,;|]*\d[^\s,;|]* *\r?$")
+_BYTES_JUDGED, _LEAST_ALIGNED_LINES = 8192, 10
 _DAMAGE = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, OSError, NotImplementedError, pa.ArrowException)
 _CLUTTER = re.compile(r"^(\.|~\$)|^(thumbs\.db|desktop\.ini)$|(~|\.(part|partial|filepart|crdownload|tmp))$", re.I)
 
@@ -58,7 +60,7 @@ def tables_in(data: bytes, source: Source, name: str = "", packed: bool = False)
         elif data.startswith(b"PAR1"):
             yield [_parquet_sheet(data, name)]
         else:
-            yield _text_sheets(data, source.encoding, name)
+            yield [*_text_sheets(data, source.encoding, name)]
     except _DAMAGE as error:
         raise FileRejectedError(f"it is damaged or cut off ({error})") from None
 
@@ -118,7 +120,7 @@ def _parquet_sheet(data: bytes, name: str) -> GridSheet:
     return GridSheet(name, [list(row) for row in head], columns, pa.chunked_array(typed, pa.string()).combine_chunks())
 
 
-def _text_sheets(data: bytes, encoding: str | None, name: str) -> list[Sheet]:
+def _text_sheets(data: bytes, encoding: str | None, name: str) -> list[TextSheet]:
     _refuse_kinds(data, _NOT_TABLES)
     # Left free, the library reads a small file's µS/cm as Big5. Tables of numbers look messy to it.
     readings = charset_normalizer.from_bytes(
@@ -137,9 +139,9 @@ def _text_sheets(data: bytes, encoding: str | None, name: str) -> list[Sheet]:
         raise FileRejectedError("it is a download that ends in ERROR: INCOMPLETE DATA; download it again")
     sheets = [TextSheet(name, utf8, separator) for separator in SEPARATORS]
     regularity = {sheet: sheet.regularity for sheet in sheets}
-    return [*sorted((sheet for sheet in sheets if regularity[sheet]), key=lambda sheet: -regularity[sheet])] or [
-        sheets[0]
-    ]
+    if len(_ALIGNED_LINE.findall(utf8[:_BYTES_JUDGED])) > max(_LEAST_ALIGNED_LINES, *regularity.values()):
+        raise FileRejectedError("its columns are lined up with spaces; save it as CSV")
+    return sorted(filter(regularity.get, sheets), key=lambda sheet: -regularity[sheet]) or sheets[:1]
 
 
 def _refuse_kinds(data: bytes, kinds: dict[bytes, str]) -> None:

@@ -121,12 +121,8 @@ class TextSheet:
         last_numbers = max((at for at, cells in enumerate(columns) if ragged and _has_digits(cells)), default=0)
         trims = self._drops_empty_ends(first_row, width, ragged, last_numbers)
         # Where the last column is never empty, an empty cell after it is a spare separator and shifts nothing.
-        is_last_filled = (
-            bool(ragged)
-            and table.num_rows > 1
-            and width == header_width
-            and columns[-1].is_filled[: table.num_rows].all()
-        )
+        is_regular = bool(ragged) and table.num_rows > 1 and width == header_width
+        is_last_filled = is_regular and bool(columns[-1].is_filled[: table.num_rows].all())
         cut_off = None if self._utf8.endswith((b"\n", b"\r")) else count - 1
         misshapen = {
             first_row + index + 1: f"the row has {len(row)} cells where {width} are expected"

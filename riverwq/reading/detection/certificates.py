@@ -86,7 +86,8 @@ def _results(rows: list[list[str]], block: _Block, end: int, context: Context) -
     """Each result's row and column, with what its row and its column say of it."""
     first, width = block.first_sample, max(map(len, rows[block.start : end]))
     samples: dict[str, list[str]] = {}
-    labels, heading, found = ["Parameter", *(f"column {at + 1}" for at in range(1, first))], "", []
+    found: list[tuple[int, int, dict[str, str]]] = []
+    labels, heading = ["Parameter", *(f"column {at + 1}" for at in range(1, first))], ""
     for index in range(block.start, end):
         row = [*rows[index], *[""] * (width - len(rows[index]))]
         left, right = [cell for cell in row[:first] if cell], row[first:]

@@ -4,9 +4,9 @@ import re
 
 import numpy as np
 
+from riverwq.reading.detection.casting import Casting
 from riverwq.reading.detection.contents import Contents
 from riverwq.reading.detection.headers import IGNORE, declared_role, hints_at, role_of, rules_out
-from riverwq.reading.detection.roles import Casting
 from riverwq.reading.plan import Results
 from riverwq.reading.spelling.names import understand
 from riverwq.reading.spelling.numbers import looks_like_date, starts_with_number
@@ -16,7 +16,8 @@ from riverwq.reading.table import Table
 
 COMPANIONS = ("censoring", "detection_limit", "unit")  # in a wide table, each belongs to one column of results
 _BESIDE_A_VALUE = (
-    "code", "parameter", *COMPANIONS, "limit_unit", "limit_type", "basis", "fraction", "method", "duration", "statistic",
+    "code", "parameter", *COMPANIONS, "limit_unit", "limit_type", "basis", "fraction", "method", "duration",
+    "statistic",
 )  # fmt: skip
 
 
@@ -72,8 +73,9 @@ def _is_mangled(text: str) -> bool:
 
 
 def _is_a_label(column: Contents) -> bool:
-    """Numbers that measure nothing: an id, a coordinate, a year."""
-    return rules_out(column.header, "result") or bool(role_of(column.header)) or not tokens(column.header)
+    """Numbers that measure nothing: an id, a coordinate, a year, a second depth."""
+    is_a_depth = hints_at(column.header, "depth") and not rules_out(column.header, "depth")
+    return rules_out(column.header, "result") or is_a_depth or bool(role_of(column.header)) or not tokens(column.header)
 
 
 def _counts_rows(column: Contents) -> bool:
@@ -127,11 +129,11 @@ def _owners(table: Table, casting: Casting, role: str, position: int, bare: list
     header = table.header[position]
     is_sign = not key(header).isalnum() or key(header) in ("sign", "prefix")
     is_placed = len(bare) > 1 or is_sign or role != "censoring" or position in casting.declared
-    if len(results) == 1 and not (
-        is_sign and position + 1 < len(table.header) and casting.columns[position + 1].numbers > 0.5
-    ):
+    is_before_numbers = position + 1 < len(table.header) and casting.columns[position + 1].numbers > 0.5
+    if len(results) == 1 and not (is_sign and is_before_numbers):
         return results
-    if not is_placed and not results[0] < position < results[-1]:
+    is_named_as_marks = role_of(header) or hints_at(header, "marks")
+    if not is_placed and not (is_named_as_marks and results[0] < position < results[-1]):
         return []
     # A sign stands before its number and a remark after it, unless the table shows otherwise.
     before, after = (sum(other + step in results for other in bare) for step in (1, -1))

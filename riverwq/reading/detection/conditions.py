@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 
 from riverwq.reading.detection.contents import Contents
 from riverwq.reading.detection.headers import hints_at, rules_out
-from riverwq.reading.plan import Doubt, Effect
+from riverwq.reading.plan import DEEPER, FLAGS, Doubt, Effect
 from riverwq.reading.readings import HELD, REJECTED, SET_ASIDE, Verdict
 from riverwq.reading.spelling.marks import is_missing, remark_in_cell, remarks_in_column
 from riverwq.reading.spelling.words import VOCABULARY, by_key, fold, key, keys, tokens
@@ -15,13 +15,14 @@ from schemas.errors import Suggestion
 # Roles that only contents give. Their meaning is not sure, so the rows that they put in doubt are held.
 UNSURE_MEDIUM, UNSURE_MARKS = "possible medium", "possible marks"
 STATISTICS = by_key(VOCABULARY["statistics"])
-DEEPER = 10  # added to a preference, so that any result from the surface comes first
 _MEDIA = {name: keys(words) for name, words in VOCABULARY["media"].items()}
 _MEDIUM_WORDS = frozenset().union(*_MEDIA.values())
+_WATER = {"water", "eau", "agua", "wasser"}
+_NAMES_A_RIVER = {"river", "surface", "stream", "rio"}
+_HARMLESS = {"sample", "de", "d", "raw"}
 _QC = {name: keys(words) for name, words in VOCABULARY["quality_control"].items()}
 _QC_PHRASES = re.compile("|".join(VOCABULARY["quality_control"]["phrases"]))
 _DEPTHS = by_key(VOCABULARY["depths"])
-_FLAGS = ("estimated", "contaminated", "qualified")
 _USUAL_SHARE, _LEAST_ROWS = 0.5, 20  # an unknown mark on most rows of a table this long is its normal state
 _MOST_SUGGESTED = 8
 
@@ -35,17 +36,19 @@ def _medium(text: str, is_sure: bool) -> str | None:
     words = _words(text)
     if words & _MEDIA["other"] or (is_sure and words & _MEDIA["other_if_sure"]):
         return "other"
-    is_bare_water = words & {"water", "eau", "agua", "wasser"} and not words & {"river", "surface", "stream", "rio"}
-    return (
-        "river"
-        if words & _MEDIA["river"] and not (is_bare_water and words - _MEDIA["river"] - {"sample", "de", "d", "raw"})
-        else None
-    )
+    # `Plant water` is some other water, where `Turbid river water` is still the river's.
+    is_other_water = words & _WATER and not words & _NAMES_A_RIVER and words - _MEDIA["river"] - _HARMLESS
+    return "river" if words & _MEDIA["river"] and not is_other_water else None
 
 
 def _is_a_medium(text: str) -> bool:
     """Every word must be of a medium: `Avon below the sewage works` is a place."""
     return bool(_words(text)) and _words(text) <= _MEDIUM_WORDS and _medium(text, is_sure=True) is not None
+
+
+def is_other_medium(text: str) -> bool:
+    """Whether the text names something that is not river water, whatever column it stands in."""
+    return _is_a_medium(text) and _medium(text, is_sure=False) == "other"
 
 
 def _is_a_check(text: str) -> bool:
@@ -69,8 +72,7 @@ def _holds_media(column: Contents, _: bool) -> bool:
 
 
 def _holds_some_media(column: Contents, _: bool) -> bool:
-    others = (text for text in column.texts if _is_a_medium(text) and _medium(text, is_sure=False) == "other")
-    return any(others) and not rules_out(column.header, "medium")
+    return any(map(is_other_medium, column.texts)) and not rules_out(column.header, "medium")
 
 
 def _remarks(column: Contents) -> set[str]:
@@ -96,7 +98,8 @@ def _holds_statuses(column: Contents, _: bool) -> bool:
     is_hinted = hints_at(column.header, "status") and not hints_at(column.header, "station")
     texts = list(column.texts) if is_hinted and not {"water", "ecological"} & _words(column.header) else words
     doubting = {"rejected", "suspect", "contaminated", "estimated"}
-    return any(doubting & remarks_in_column(text, column.header, column.source) for text in texts)
+    remarks = (remarks_in_column(text, column.header, column.source) for text in texts)
+    return any(doubting & found and "unknown" not in found for found in remarks)  # the J of `J HUNTER` is no mark
 
 
 def _holds_unsure_marks(column: Contents, _: bool) -> bool:
@@ -152,37 +155,33 @@ def _effect(text: str, column: Contents, title: str, role: str, is_lenient: bool
     if role in ("censoring", "status"):
         return _mark_effect(text, column, said, role, is_lenient)
     if role == UNSURE_MARKS:
-        is_harmless = not remarks_in_column(text, column.header, column.source)
-        return (
-            Effect()
-            if is_harmless
-            else Effect(Verdict(HELD, "unclear_mark", f"{said}, which may be a mark on the result"))
-        )
+        doubt = Verdict(HELD, "unclear_mark", f"{said}, which may be a mark on the result")
+        return Effect(doubt if remarks_in_column(text, column.header, column.source) else None)
     if role == "depth":
         return Effect(demotion=DEEPER * (_DEPTHS.get(key(text)) == "deeper"))
-    if role == "limit_type":
-        return Effect()
     is_check = _words(text) & _QC["words"] or _QC_PHRASES.search(" ".join(tokens(text)))
     if is_check or (role == "sample_type" and key(text) in _QC["codes"]):
-        return Effect(
-            Verdict(SET_ASIDE, "quality_control", f"{said}: a check of the method, and not a sample of the river")
-        )
+        return Effect(_quality_control(said))
     if role == "medium" and _medium(text, is_sure=True) != "river":
         if _medium(text, is_sure=True):
             return Effect(Verdict(SET_ASIDE, "other_medium", f"{said}, which is not river water"))
         return Effect(
             Verdict(HELD, "unknown_medium", f"{said}; if that is river water, list it in the source's `keep`")
         )
-    if role != "medium" and _is_a_medium(text) and _medium(text, is_sure=False) == "other":
+    if role != "medium" and is_other_medium(text):
         outcome, how = (HELD, "may not be") if role == UNSURE_MEDIUM else (SET_ASIDE, "is not")
         return Effect(Verdict(outcome, "other_medium", f"{said}, which {how} river water"))
     return Effect(demotion=int(role == "sample_type" and bool(_words(text) & _QC["duplicates"])))
 
 
+def _quality_control(said: str) -> Verdict:
+    return Verdict(SET_ASIDE, "quality_control", f"{said}: a check of the method, and not a sample of the river")
+
+
 def _mark_effect(text: str, column: Contents, said: str, role: str, is_lenient: bool) -> Effect:
     remarks = remarks_in_column(text, column.header, column.source)
     censoring = "<" if "<" in remarks else ">" if ">" in remarks else ""
-    flags, verdict = [flag for flag in _FLAGS if flag in remarks], None
+    flags, verdict = [flag for flag in FLAGS if flag in remarks], None
     is_usual = column.texts.get(text, 0) > max(_USUAL_SHARE * len(column.cells.codes), _LEAST_ROWS)
     if "rejected" in remarks:
         verdict = Verdict(REJECTED, "rejected_by_lab", f"{said}: the lab rejected it")
@@ -196,7 +195,7 @@ def _mark_effect(text: str, column: Contents, said: str, role: str, is_lenient: 
                 HELD, "unknown_mark", f"{said}, which is not known; the source's `remarks` can say what it means"
             )
     if _is_a_check(text):
-        verdict = Verdict(SET_ASIDE, "quality_control", f"{said}: a check of the method, and not a sample of the river")
+        verdict = _quality_control(said)
     is_no_result = "no result" in remarks or ("unknown" in remarks and (is_usual or role == "status"))
     return Effect(verdict, censoring, tuple(dict.fromkeys(flags)), is_no_result=is_no_result)
 
@@ -212,11 +211,12 @@ def _doubts(column: Contents, title: str, role: str, effects: dict[str, Effect],
     def listed(texts: list[str]) -> str:
         return ", ".join(repr(text[:30]) for text in texts[:_MOST_SUGGESTED]) + ", …" * (len(texts) > _MOST_SUGGESTED)
 
-    if marks := list(dict.fromkeys([*with_rule("unknown_mark"), *unknown])):
-        outcome = "their values are held" if with_rule("unknown_mark") else "their values stand"
-        why = 'if it changes nothing; or "<", ">", "estimated" or "rejected"'
-        lines = tuple(Suggestion("remarks", mark, "ok", why=why) for mark in marks[:_MOST_SUGGESTED])
-        yield Doubt(f"under {title!r}, the marks {listed(marks)} are not known, and {outcome}", lines)
+    held = with_rule("unknown_mark")
+    for marks, outcome in ((held, "are held"), ([mark for mark in unknown if not effects[mark].verdict], "stand")):
+        if marks:
+            why = 'if it changes nothing; or "<", ">", "estimated" or "rejected"'
+            lines = tuple(Suggestion("remarks", mark, "ok", why=why) for mark in marks[:_MOST_SUGGESTED])
+            yield Doubt(f"under {title!r}, the marks {listed(marks)} are not known, and their values {outcome}", lines)
     if media := with_rule("unknown_medium"):
         river = [text for text in column.texts if effects[text].verdict is None]
         line = Suggestion("keep", title, [*river, *media[:_MOST_SUGGESTED]], why="list only those that are river water")

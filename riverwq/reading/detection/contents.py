@@ -15,7 +15,7 @@ from schemas.sources import Source
 
 FEW_TEXTS = 300  # a column with no more distinct texts is judged whole, and any other by a sample
 _SAMPLED_ROWS = 200
-_ROWS_COMPARED = 50_000
+ROWS_COMPARED = 50_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,9 +62,9 @@ def contents_of(table: Table, source: Source) -> list[Contents]:
 
 def count_distinct(*columns: Contents) -> int:
     """How many different rows these columns have, among the table's first rows."""
-    codes = np.zeros(min(len(columns[0].cells.codes), _ROWS_COMPARED), np.int64)
+    codes = np.zeros(min(len(columns[0].cells.codes), ROWS_COMPARED), np.int64)
     for column in columns:
-        codes = pd.factorize(codes * len(column.cells.distinct) + column.cells.codes[:_ROWS_COMPARED])[0]
+        codes = pd.factorize(codes * len(column.cells.distinct) + column.cells.codes[:ROWS_COMPARED])[0]
     return int(codes.max(initial=-1)) + 1
 
 

@@ -10,13 +10,15 @@ import numpy as np
 from riverwq.reading.cells.column import Cells, matches
 from riverwq.reading.plan import Doubt, Effect, Results
 from riverwq.reading.spelling.dates import possible_orders
-from riverwq.reading.spelling.numbers import EITHER, decimal_mark
+from riverwq.reading.spelling.numbers import EITHER, Numbers, decimal_mark
 from riverwq.reading.table import Table
 from schemas.errors import FileRejectedError, Suggestion
 from schemas.sources import Source
 
 _NO_RESULT_CODE = r"^-9{3,6}([.,]0+)?$"
 _LEAST_CODES = 3
+_FAR_BELOW_A_THOUSAND = 500
+_CODES_NOT_LIMITS = (-1, -9, -88, -99)  # these usually mean no result
 _LEAST_NEGATIVES, _LEAST_NEGATIVE_SHARE = 10, 0.005
 
 
@@ -73,14 +75,24 @@ def with_decimals(
     """The mark in cells such as 1,234: by the setting, the column, the table, and then the source's earlier files."""
     votes = [table.numbers(results.position, source).votes for results in columns]
     whole = np.sum(votes, axis=0)
-    marks = [
-        source.decimal or decimal_mark(own) or decimal_mark(whole) or (None if whole.any() else settled)
-        for own in votes
-    ]
-    return [
-        replace(results, decimal=mark or _point_unless_in_doubt(table, results, source, whole))
-        for results, mark in zip(columns, marks, strict=True)
-    ], decimal_mark(whole)
+    of_table = decimal_mark(whole) or (None if whole.any() else settled)
+
+    def mark_of(results: Results) -> str:
+        numbers = table.numbers(results.position, source)
+        if _has_both_marks(numbers) and not source.decimal:
+            return EITHER
+        known = source.decimal or decimal_mark(numbers.votes) or of_table
+        return known or _point_unless_in_doubt(table, results, source, whole)
+
+    return [replace(results, decimal=mark_of(results)) for results in columns], decimal_mark(whole)
+
+
+def _has_both_marks(numbers: Numbers) -> bool:
+    """A column that mixes both decimal marks, and is nearly all far below a thousand, has no thousands separators."""
+    if not numbers.votes.all():
+        return False
+    sure = numbers.plain_values[~numbers.ambiguous[numbers.cells.codes]]
+    return bool(np.nanpercentile(np.abs(sure), 90, method="higher") < _FAR_BELOW_A_THOUSAND)
 
 
 def _point_unless_in_doubt(table: Table, results: Results, source: Source, votes: np.ndarray) -> str:
@@ -91,14 +103,12 @@ def _point_unless_in_doubt(table: Table, results: Results, source: Source, votes
     is_among_hundreds = not votes.any() and (plain >= 100).sum() > len(plain) / 2
     if not (table.separator == ";" or votes[1] > votes[0] or is_among_hundreds):
         doubtful = doubtful & (np.abs(numbers.with_comma) < np.abs(numbers.with_point))
-    # A column that mixes both decimal marks, and has no value near a thousand, has no thousands separators.
-    if numbers.votes.all() and np.nanmax(np.abs(numbers.plain_values)) < 500:
-        return EITHER
     if doubtful.any():
         row = int(doubtful[numbers.cells.codes].argmax())
         raise FileRejectedError(
             f"row {table.row_numbers[row]} has {numbers.cells.text(row)} under {table.title(results.position)!r}, and "
-            'nothing shows whether that mark is a decimal or a thousands separator; set the source\'s decimal to "." or ","',
+            "nothing shows whether that mark is a decimal or a thousands separator; "
+            'set the source\'s decimal to "." or ","',
             [Suggestion("", "decimal", mark, why=f"if one and a half is written 1{mark}5") for mark in ".,"],
         )
     return "."
@@ -108,31 +118,33 @@ def negative_doubts(
     table: Table, columns: list[Results], effects: Mapping[int, tuple[Effect, ...]], source: Source
 ) -> Iterator[Doubt]:
     """Some databases write a non-detect as its limit with a minus sign. The same few negative numbers then recur."""
-    negatives: Counter[tuple[str, float]] = Counter()
-    for results in columns if not source.negative_means else ():
-        numbers = table.numbers(results.position, source)
-        if (numbers.with_point < 0).any() or (numbers.with_comma < 0).any():
-            codes, values = (
-                table.labels(results.position, results.label_columns, source)[0],
-                numbers.values(results.decimal),
-            )
-            for at in results.beside.get("censoring", ()):  # a row that is marked as a non-detect is in no doubt
-                values[np.array([bool(effect.censoring) for effect in effects[at]])[table.columns[at].codes]] = np.nan
-            for code, value in zip(codes[values < 0].tolist(), values[values < 0].tolist(), strict=True):
-                parameter = results.labels[code].conversion.parameter
-                negatives[parameter.code, value] += bool(parameter.possible and parameter.possible[0] == 0)
+    if source.negative_means:
+        return
+    negatives = Counter(found for results in columns for found in _negative_amounts(table, results, effects, source))
     total = sum(label.count for results in columns for label in results.labels)
     recurring = sum(count for count in negatives.values() if count >= 3)
     if recurring >= max(_LEAST_NEGATIVES, _LEAST_NEGATIVE_SHARE * total, 0.8 * negatives.total()):
         (code, value), count = negatives.most_common(1)[0]
-        is_sure = len({code for (code, _), count in negatives.items() if count >= 3}) > 1 and value not in (
-            -1,
-            -9,
-            -88,
-            -99,
-        )
+        parameters = {parameter for (parameter, _), times in negatives.items() if times >= 3}
+        is_sure = len(parameters) > 1 and value not in _CODES_NOT_LIMITS
         yield Doubt(
             f"{negatives.total():,} results are negative, and the same numbers recur ({code} is {value:g} in {count:,} "
             "rows). They look like non-detects, written as minus their limit. They are held",
             (Suggestion("", "negative_means", "<", is_sure),),
         )
+
+
+def _negative_amounts(
+    table: Table, results: Results, effects: Mapping[int, tuple[Effect, ...]], source: Source
+) -> list[tuple[str, float]]:
+    """The parameter and number of each result that cannot be negative, is so, and has no mark to explain it."""
+    numbers = table.numbers(results.position, source)
+    if not ((numbers.with_point < 0).any() or (numbers.with_comma < 0).any()):
+        return []
+    codes, _ = table.labels(results.position, results.label_columns, source)
+    values = numbers.values(results.decimal)
+    is_negative = (values < 0) & np.array([label.is_an_amount for label in results.labels])[codes]
+    for at in results.beside.get("censoring", ()):
+        is_negative &= np.array([not effect.censoring for effect in effects[at]])[table.columns[at].codes]
+    parameters = np.array([label.conversion.parameter.code for label in results.labels], object)
+    return list(zip(parameters[codes[is_negative]], values[is_negative].tolist(), strict=True))

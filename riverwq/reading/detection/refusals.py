@@ -1,31 +1,70 @@
 """Tables that would be misread as they stand."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from riverwq.reading.cells.column import Cells
+from riverwq.reading.detection.casting import Casting
 from riverwq.reading.detection.headers import role_of
 from riverwq.reading.plan import Results
+from riverwq.reading.spelling.dates import parse_date
 from riverwq.reading.spelling.names import is_unit, understand_unit
 from riverwq.reading.spelling.words import key
 from riverwq.reading.table import Roles, Table
-from schemas.errors import FileRejectedError
+from schemas.errors import FileRejectedError, NoResultsError, Suggestion
+from schemas.sources import Source
 
 
-def refuse_undated(table: Table, days: Cells, clocks: Cells, times: np.ndarray) -> None:
-    if np.isnat(times).all():
-        row = int(days.is_filled.argmax())
-        written = f"{days.text(row)} {clocks.text(row)}".strip()
-        raise FileRejectedError(f"none of its dates can be read: row {table.row_numbers[row]} has {written!r}")
+def refuse_lacking(table: Table, casting: Casting, columns: Sequence[Results], has_station: bool) -> None:
+    """A table that shows no sign of results is only passed over, so that notes may stand beside the results."""
+    has_station = has_station or "station" in casting.roles
+    needs = {"the station": has_station, "the date": casting.has_dates, "any parameter": bool(columns)}
+    if not (lacking := [need for need, is_met in needs.items() if not is_met]):
+        return
+    advice, suggestions = "name it in a source's `columns`", []
+    if lacking == ["the station"]:
+        advice += ', or set its `station` to an id, or to "{sheet}" where each station has a sheet'
+        suggestions = [Suggestion("", "station", "{sheet}" if table.name else "ID", why="the station's id")]
+    elif not casting.has_dates and any(map(_is_a_row_of_dates, [*table.titles[-1:], table.header])):
+        advice = "its dates run across the columns, and each sample needs a row or a column of its own"
+    cause = f"row {table.header_row} looks like the header, but no column is known as {' or '.join(lacking)}; {advice}"
+    has_known = any(
+        one.is_long or one.position in casting.declared or casting.names_parameter(casting.columns[one.position])
+        for one in columns
+    )
+    would_lose_results = has_known and (casting.has_dates or "station" in casting.roles)
+    raise (FileRejectedError if would_lose_results else NoResultsError)(cause, suggestions)
 
 
-def refuse_table_beside(table: Table, roles: Roles, columns: list[Results]) -> None:
+def _is_a_row_of_dates(row: Sequence[str]) -> bool:
+    return sum(parse_date(cell) is not None for cell in row) > len(row) / 2
+
+
+def refuse_absent_filter(table: Table, source: Source) -> None:
+    for header in source.keep:
+        if not table.positions_of(header):
+            raise FileRejectedError(f"the source's `keep` names the column {header!r}, which it does not have")
+
+
+def refuse_undated(table: Table, columns: Sequence[Results], days: Cells, clocks: Cells, times: np.ndarray) -> None:
+    if not np.isnat(times).all():
+        return
+    row = int(days.is_filled.argmax())
+    written = f"{days.text(row)} {clocks.text(row)}".strip()
+    has_known = any(label.conversion.parameter.is_catalogued for results in columns for label in results.labels)
+    error = FileRejectedError if has_known else NoResultsError
+    raise error(f"none of its dates can be read: row {table.row_numbers[row]} has {written!r}")
+
+
+def refuse_table_beside(table: Table, roles: Roles, columns: Sequence[Results]) -> None:
     for date in roles.get("date", ()):
         last = max(table.positions_of(table.header[date]), default=date)
         if table.header[date] and len({date < results.position < last for results in columns}) > 1:
             raise FileRejectedError(f"column {last + 1} starts a second table beside the first; deliver it apart")
 
 
-def refuse_table_below(table: Table, columns: list[Results], days: Cells, times: np.ndarray) -> None:
+def refuse_table_below(table: Table, columns: Sequence[Results], days: Cells, times: np.ndarray) -> None:
     """Files joined end to end repeat their header. That is harmless unless the columns or their units change."""
     undated, numbers = np.flatnonzero(np.isnat(times)), table.row_numbers
     if not len(undated):

@@ -1,5 +1,6 @@
 """Which results are a logger's or a gauge's record, and not a visit's."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -30,27 +31,27 @@ def is_regular(stations: np.ndarray, times: np.ndarray) -> bool:
 
 
 def with_series(
-    table: Table, columns: list[Results], stations: Cells, times: np.ndarray, source: Source, is_known: bool
+    table: Table, columns: Sequence[Results], stations: Cells, times: np.ndarray, source: Source, is_known: bool
 ) -> list[Results]:
     """`is_known` says that these stations' earlier files were series, so that a short file is one too."""
-    is_series = source.series
-    if is_series is None and (is_known or is_regular(stations.codes, times)):
+
+    def is_regular_label(results: Results, place: int) -> bool:
+        rows = _rows(table, results, place, source)
+        return is_regular(stations.codes[rows], times[rows])
+
+    is_a_record = False
+    if source.series is None and (is_known or is_regular(stations.codes, times)):
         # Where a lab's results come at every step too, these are daily samples.
-        of_lab = [
-            (results, place) for results in columns for place, label in enumerate(results.labels) if _is_of_a_lab(label)
-        ]
-        rows = (_rows(table, results, place, source) for results, place in of_lab)
-        is_series = not (of_lab if is_known else any(is_regular(stations.codes[at], times[at]) for at in rows))
+        of_lab = [(one, place) for one in columns for place, label in enumerate(one.labels) if _is_of_a_lab(label)]
+        is_a_record = not any(is_known or is_regular_label(*label) for label in of_lab)
 
     def judged(results: Results, place: int, label: Label) -> Label:
-        if source.series or (is_series and not _is_of_a_lab(label)):
-            at = slice(None) if source.series or is_known else _rows(table, results, place, source)
-            label = replace(
-                label, is_series=bool(source.series or is_known or is_regular(stations.codes[at], times[at]))
-            )
-        is_kept = label.statistic in (("", "mean", "minimum", "maximum") if label.is_series else ("", "mean"))
+        is_recorded = is_a_record and not _is_of_a_lab(label) and (is_known or is_regular_label(results, place))
+        label = replace(label, is_series=bool(source.series or is_recorded))
+        if label.statistic in (("", "mean", "minimum", "maximum") if label.is_series else ("", "mean")):
+            return label
         aside = Verdict(SET_ASIDE, "statistic", f"it is a statistic ({label.statistic}), and not one result")
-        return label if is_kept else replace(label, verdict=aside)
+        return replace(label, verdict=aside)
 
     return [
         replace(results, labels=tuple(judged(results, place, label) for place, label in enumerate(results.labels)))

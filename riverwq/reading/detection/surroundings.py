@@ -7,6 +7,7 @@ from itertools import pairwise
 
 from riverwq.reading.detection.headers import known_role, role_of
 from riverwq.reading.plan import Context, Results
+from riverwq.reading.spelling.asides import depth_in, is_near_the_bed
 from riverwq.reading.spelling.conversions import combined, conversion
 from riverwq.reading.spelling.dates import is_date
 from riverwq.reading.spelling.marks import is_missing
@@ -55,17 +56,15 @@ def with_surroundings(
     table: Table, columns: list[Results], declared: dict[int, str], context: Context
 ) -> tuple[list[Results], list[str]]:
     """The columns with their units and limits, and notes on what was passed over."""
-    first, notes = min(results.position for results in columns), []
+    first = min(results.position for results in columns)
     names = {results.position: declared.get(results.position) or table.header[results.position] for results in columns}
     rows = [list(row) for row in table.rows_below]
     kinds = [_kind(row[:first], [row[at] for at in names], context) for row in rows]
     if "units" not in kinds and kinds[:1] == ["words"] and not any(rows[0][:first]):
-        rows[0], kinds[0] = (
-            [cell if at in names and _is_odd_unit(cell, names[at], context) else "" for at, cell in enumerate(rows[0])],
-            "units",
-        )
-    for number, kind in enumerate(kinds, table.header_row + 1):
-        notes += [f"row {number} is taken as part of the header"] if kind == "numbers" else []
+        odd = {at for at, name in names.items() if _is_odd_unit(rows[0][at], name, context)}
+        rows[0], kinds[0] = [cell if at in odd else "" for at, cell in enumerate(rows[0])], "units"
+    passed_over = [number for number, kind in enumerate(kinds, table.header_row + 1) if kind == "numbers"]
+    notes = [f"row {number} is taken as part of the header" for number in passed_over]
 
     def completed(results: Results) -> Results:
         position, meaning = results.position, understand(names[results.position], context.catalogue)
@@ -73,16 +72,20 @@ def with_surroundings(
             kind: [row[position] for row, its in zip(rows, kinds, strict=True) if its == kind]
             for kind in ("units", "limits")
         }
-        units = [
-            cell for cell in cells["units"] if cell != table.header[position] and not is_missing(cell, context.source)
-        ]
-        units = [] if position in declared and meaning and meaning.unit else units
-        unit = " ".join(filter(None, [results.unit, *units])) or _heading_unit(
-            table, position, names[position], context, notes
-        )
-        return replace(results, unit=unit, limit="".join(cells["limits"][-1:]))
+        units = [cell for cell in cells["units"] if _may_be_unit(cell, table.header[position], context)]
+        if position in declared and meaning and meaning.unit:
+            units = []
+        unit = " ".join(filter(None, [results.unit, *units]))
+        unit = unit or _heading_unit(table, position, names[position], context, notes)
+        limit, header = "".join(cells["limits"][-1:]), table.header[position]
+        return replace(results, unit=unit, limit=limit, depth=depth_in(header), is_near_the_bed=is_near_the_bed(header))
 
     return list(map(completed, columns)), notes
+
+
+def _may_be_unit(cell: str, header: str, context: Context) -> bool:
+    """`Water` may stand beside `Air` under a merged `Temperature`."""
+    return cell != header and key(cell) != "water" and not is_missing(cell, context.source)
 
 
 def _kind(labels: list[str], under: list[str], context: Context) -> str:

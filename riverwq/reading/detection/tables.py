@@ -34,7 +34,8 @@ def find_table(cuts: list[Sheet], number: int, context: Context) -> Table:
             break
     if best is None:
         raise NoResultsError(
-            "no row is a header that names the station, the date and parameters; a source's `columns` can name them by position"
+            "no row is a header that names the station, the date and parameters; "
+            "a source's `columns` can name them by position"
         )
     return _table(best[1], number, best[2], context)
 
@@ -135,12 +136,11 @@ def _rows_below(header: list[str], rows: list[list[str]]) -> list[list[str]]:
             return rows[:last]
         has_numbers = any(map(starts_with_number, row))
         is_limits = any(role_of(cell.strip("()")) == "detection_limit" for cell in row)
+        is_words = any(row) and not has_numbers
+        is_continued = last and "".join(row[:1]).startswith("(")
         # Numbers above such a row are guidelines. Those below the last one are results that lack a date.
-        last = (
-            count
-            if is_formats or is_limits or (any(row) and not has_numbers) or (last and row[0].startswith("("))
-            else last
-        )
+        if is_formats or is_limits or is_words or is_continued:
+            last = count
     return []
 
 

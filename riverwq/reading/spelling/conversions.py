@@ -19,7 +19,7 @@ _WEIGHED_AS = {
 }  # fmt: skip
 _BASIS_SPELLINGS = {"caco3": "CaCO3", "sio2": "SiO2", "si": "Si", "ca": "Ca", "mg": "Mg"}
 # Symbols in a unit that only repeat what is measured, as in mg O2/l or mg SS/l.
-_SAME_THING = {"o2": ("o",), "bod5": ("o", "o2"), "cod": ("o", "o2"), "tds": ("sd",), "colour": ("pt",)}
+_SAME_THING = {"o2": ("o",), "bod5": ("o", "o2"), "cod": ("o", "o2"), "tds": ("sd", "nacl")}
 
 
 @dataclass(frozen=True)
@@ -124,6 +124,8 @@ def _fault(parameter: Parameter, unit: str, cause: str) -> Conversion:
 
 def _factor(unit: Unit, basis: str | None, stored: Unit, parameter: Parameter, catalogue: Catalogue) -> float | None:
     """From the base unit of one kind to that of the stored kind. None where this unit cannot measure the parameter."""
+    if stored.kind == "colour" and unit.kind == "mass" and basis == "pt":
+        return 1.0  # the scale of colour is defined as mg/L of platinum
     if stored.kind != "mass":
         is_bare_number = unit.kind in ("number", "ph") and stored.kind in ("number", "ph", "salinity")
         return 1.0 if unit.kind == stored.kind or is_bare_number else None

@@ -10,6 +10,12 @@ from schemas.sources import Source
 _MISSING = {fold(word) for word in VOCABULARY["missing"]}
 _ASKS, _ANSWERS = by_key(VOCABULARY["non_detect_if"]), by_key(VOCABULARY["answers"])
 _SEVERAL_CODES = re.compile(r"(?:[A-Z<>][A-Z\d+-]{0,5}[,;:/ ]+)+[A-Za-z<>][A-Z\d+-]{0,5}")
+# `Below the limit of quantification`, in the languages of the usual exports.
+_UNDER_A_LIMIT = re.compile(
+    r"(?:(?:result\w*|val\w+|(?:mess)?wert) )?(?:is )?(?:<|below|less than|under|unter|kleiner|inferi\w+|menor|abaixo)"
+    r"[^\d<>]{0,25}(?:detec|[qc]uanti|report|bestimmungs|nachweis|rapport|rileva|\b(?:lo[dqr]|l[dqc]|mdl)\b)[^\d<>]*"
+)
+_AGENCY_HEADERS = {"wqx": "measurequalifier", "usgs_daily": r"\d{10}cd$"}  # these keep their codes in any file
 _SIDES = {"left": "<", "right": ">"}  # as statisticians name censored values
 _SIDE_HEADERS = ("symbol", "censoring", "censored", "censor", "cen")
 
@@ -28,13 +34,18 @@ def _agency_codes(name: str | None) -> dict[str, str]:
     return {mark: remark for remark, marks in declared("marks")[name].items() for mark in marks} if name else {}
 
 
+def _agency_of(header: str) -> str | None:
+    return next((name for name, pattern in _AGENCY_HEADERS.items() if re.search(pattern, key(header))), None)
+
+
 def is_missing(text: str, source: Source) -> bool:
     return fold(text) in _MISSING or any(fold(text) == fold(word) for word in source.missing)
 
 
 def remark_in_cell(text: str, source: Source) -> str:
     """What a word in a result's own cell says, such as ND. It is empty for a word that is not known."""
-    return source.remarks.get(text) or _words("anywhere").get(_compact(text), "")
+    known = source.remarks.get(text) or _words("anywhere").get(_compact(text))
+    return known or ("<" if _UNDER_A_LIMIT.fullmatch(fold(text)) else "")
 
 
 def remarks_in_column(text: str, header: str, source: Source) -> frozenset[str]:
@@ -47,7 +58,7 @@ def remarks_in_column(text: str, header: str, source: Source) -> frozenset[str]:
             return frozenset([_SIDES[key(text)]])
         if key(header) in _ASKS and (answer := _ANSWERS.get(key(text))):
             return frozenset(["<"] if answer == _ASKS[key(header)] else [])
-    agency = _agency_codes(source.marks or ("wqx" if "measurequalifier" in key(header) else None))
+    agency = _agency_codes(source.marks or _agency_of(header))
 
     def remark_of(mark: str) -> str:
         if mark not in source.remarks and mark not in agency and is_missing(mark, source):

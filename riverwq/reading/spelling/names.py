@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import combinations
 
+from riverwq.reading.spelling.asides import without_asides
 from riverwq.reading.spelling.units import Unit, find_unit, unit_alone
 from riverwq.reading.spelling.words import BRACKETS, VOCABULARY, by_key, fold, key, keys, tokens
 from schemas.parameters import Catalogue, Parameter
@@ -13,8 +14,8 @@ LONGEST_NAME = 200
 _BASES = by_key(VOCABULARY["bases"])
 _WORDS = by_key(VOCABULARY["name_words"])
 _OTHER_THINGS = keys(VOCABULARY["other_things"])
-_FRACTION_LETTERS = {"t": "total", "tr": "total", "d": "dissolved", "f": "dissolved"}
-_SPECIES = r"caco3|hco3|no[23]|nh[34]|[ps]o4|p2o5|sio2|o2|c[aln]|na|mg|si|[nkpsc]"
+_FRACTION_LETTERS = {"t": "total", "tr": "total", "d": "dissolved", "f": "dissolved", "o": "dissolved"}
+_SPECIES = r"caco3|hco3|nacl|no[23]|nh[34]|[ps]o4|p2o5|sio2|o2|c[aln]|na|mg|si|[nkpsc]"
 _AS = r"(?<![^\W_])(?:as|als|en|como)[\s_]*"
 _AS_BASIS = re.compile(rf"{_AS}({_SPECIES})(?![^\W_])")
 _ION_AS_ELEMENT = re.compile(r"(?:no[23x]|nh[34]|[ps]o4)[\s_-]?([nps])|([np])[\s_-]?(?:no[23]|nh[34]|po4)")
@@ -24,7 +25,6 @@ _BASIS_UNKNOWN = re.compile(r"basis unknown")
 _CALCULATED = re.compile(r"(?<![^\W_])calc(?:ulated|d)?(?![^\W_])")
 _AT_TEMPERATURE = re.compile(r"(?:\b(?:at|bei|a)\s*)?(?<![\d.])(2[05])(?!\d)\s*((?:°|deg\w*\.?|o)?\s*c(?![^\W_]))?")
 _DRIED_AT = re.compile(r"(?:\bat|@)?\s*(?<![\d.])(?:103-105|105|180)\s*(?:°|deg\w*\.?|o)?\s*c(?![^\W_])")
-_INSTRUMENT = re.compile(r"\((?:lgr|sen) s/n[^)]*\)")  # HOBO's serial numbers
 _TRAILING_UNIT = re.compile(r"[\s,]+(\S+/\S+)$|[_,\s]+([cf]|m|cm|ft)$")
 
 
@@ -83,7 +83,10 @@ def usgs_codes(catalogue: Catalogue) -> list[str]:
 def understand_code(code: str, catalogue: Catalogue) -> Meaning | None:
     """A five-digit code of USGS or STORET."""
     spec = _index(catalogue).usgs.get(code)
-    return understand(spec, catalogue) if spec else None
+    meaning = understand(spec, catalogue) if spec else None
+    if meaning and not meaning.basis and (basis := catalogue[meaning.name or ""].basis):
+        return replace(meaning, basis=key(basis))  # a code's definition includes its basis
+    return meaning
 
 
 @lru_cache(maxsize=1 << 14)
@@ -91,7 +94,7 @@ def understand(label: str, catalogue: Catalogue) -> Meaning | None:
     """The parameter that a label names, or None for one that the catalogue does not have."""
     if len(label) > LONGEST_NAME or re.match(r"(?i)ce\b(?!.*(s/|mho))", label):  # cerium, unless its unit makes it EC
         return None
-    text = _INSTRUMENT.sub("", fold(label)).strip()
+    text = fold(without_asides(label))
     return _read_exactly(text, catalogue) or _read(text, catalogue) or _read_with_odd_unit(text, label, catalogue)
 
 
@@ -110,7 +113,7 @@ def understand_unit(text: str) -> Meaning:
     is_basis = bool(re.fullmatch(_SPECIES, beside) or _ION_AS_ELEMENT.fullmatch(beside) or beside in _BASES)
     if beside and not is_basis and not (unit and len(beside) <= 2):
         return Meaning(unknown_unit=text)
-    basis = _element(_BASES.get(beside, beside) or (unit and unit.basis))
+    basis = _element(_BASES.get(beside, beside) or (unit.basis if unit else None))
     if not (unit or temperature or len(text) > 1):
         return Meaning(unknown_unit=text, basis=basis)
     return Meaning(unit=unit, basis=basis, at_20_degrees=bool(temperature and temperature[1] == "20"))
@@ -139,7 +142,9 @@ def _read_exactly(text: str, catalogue: Catalogue) -> Meaning | None:
     unit, name = find_unit(text)
     for found, rest in ((None, text), (unit, name)):
         if (code := _index(catalogue).codes.get(key(rest))) and catalogue[code].is_own:
-            return Meaning(code, found, basis=_element(found and found.basis), is_symbol=key(rest) == key(code))
+            return Meaning(
+                code, found, basis=_element(found.basis if found else None), is_symbol=key(rest) == key(code)
+            )
     return None
 
 
@@ -157,7 +162,7 @@ def _read(text: str, catalogue: Catalogue) -> Meaning | None:
         return None
     fraction = next((kind for kind in ("dissolved", "total") if kind in parts["word"]), None)
     element = next(iter(parts["basis"]), None)
-    basis = (stated_basis and stated_basis[1]) or element or _element(unit and unit.basis)
+    basis = stated_basis[1] if stated_basis else element or _element(unit.basis if unit else None)
     name = _named_parameter(parts, fraction, element, basis, catalogue)
     if name is None or (temperature and name != "ec" and not temperature[2]):  # BOD20 is not BOD5
         return None
@@ -180,7 +185,8 @@ def _read(text: str, catalogue: Catalogue) -> Meaning | None:
 
 def _spelled_out(text: str, catalogue: Catalogue) -> list[str]:
     abbreviations = VOCABULARY["abbreviations"]
-    text = abbreviations.get(key(text)) or " ".join(abbreviations.get(word, word) for word in tokens(text))
+    whole = None if "+" in text else abbreviations.get(key(text))  # the sum N+N+N is not NNN
+    text = whole or " ".join(abbreviations.get(word, word) for word in tokens(text))
     words = tokens(re.sub(r" as (Si|CaCO3)\b", r" \1", text))
     first = catalogue.get(words[0]) if words else None
     if len(words) == 2 and words[1] in _FRACTION_LETTERS and (words[0] in ("n", "p") or (first and first.fractions)):

@@ -18,6 +18,7 @@ _DIGITS = rf"[-+]?(?:[.,]?\d[\d.,']*)(?: \d{{3}}[\d.,]*)*{_EXPONENT}"
 _DRESSED = re.compile(rf"(?P<sign>[<>]=?|[≤≥=]|[eE](?=\s*\d))?\s*(?P<digits>{_DIGITS})\s*(?P<suffix>[^\d\s.,:/+-].*)?")
 _LOOKS_LIKE_DATE = re.compile(r"\d{4}-\d\d-\d\d.*|\d\d?([./-])\d\d?\1\d\d(\d\d)?")
 _LIMIT_AFTER_WORD = re.compile(r"([^\d(<]+?)\s*\(?\s*<?\s*(\d[\d.,]*)\s*\)?")
+_POWER_OF_TEN = re.compile(r"(?<=\d) ?[x×*·] ?10(?:[E^]|\*\*|(?=[⁻⁰¹²³⁴-⁹]))")  # 2.4×10⁴, or 2.4*10^4
 
 EITHER = ".,"  # as a decimal mark: whichever of the two a cell has
 # At least this share of the telling cells must agree on a decimal mark.
@@ -104,7 +105,7 @@ def _undress(text: str, source: Source) -> tuple[str, str, str]:
         return "", "", ""
     if remark := remark_in_cell(text, source):
         return remark, "", ""
-    plain = unicodedata.normalize("NFKC", text).replace("−", "-").replace("’", "'")
+    plain = unicodedata.normalize("NFKC", _POWER_OF_TEN.sub("e", text)).replace("−", "-").replace("’", "'")
     found = None if looks_like_date(text) else _DRESSED.fullmatch(plain)
     if not found:
         limited = _LIMIT_AFTER_WORD.fullmatch(plain)  # ND (0.05)

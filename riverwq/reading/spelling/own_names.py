@@ -4,8 +4,7 @@ They depend on its name and unit alone, so they are the same whatever else has a
 µg/L under the bare name. Any other kind of unit is added to the code: `carbon_total` and `carbon_total_percent`.
 """
 
-import re
-
+from riverwq.reading.spelling.asides import without_asides
 from riverwq.reading.spelling.conversions import Conversion
 from riverwq.reading.spelling.names import LONGEST_NAME, Meaning, fraction_in, understand_unit
 from riverwq.reading.spelling.units import BASE_UNITS, find_unit, spelled
@@ -19,7 +18,7 @@ _MICROGRAMS = 1000
 
 def split_unit(label: str) -> tuple[str, Meaning]:
     """A header's name, and the unit that stands in it."""
-    label = re.sub(r"(?i)\((?:lgr|sen) s/n[^)]*\)", "", label)
+    label = without_asides(label)
     for found in reversed(list(BRACKETS.finditer(label))):
         name = label[: found.start()] + label[found.end() :]
         if (meaning := understand_unit(found[1])).unit and tokens(name):

@@ -59,7 +59,11 @@ def _concentration(kind: str, basis: str) -> re.Pattern[str]:
 _CONCENTRATIONS = [(kind, _concentration(kind, basis)) for basis in (_COMMON_BASIS, _ANY_BASIS) for kind in _AMOUNTS]
 _CONDUCTANCE = _word(rf"{_PREFIX}(?:siemens|sie|s|mhos?|см){_PER}(?P<length>centimet(?:er|re)|cm|m|см|м){_INVERSE}")
 _SECOND = rf"{_PER}(?:second|sec|s|с){_INVERSE}"
-_COUNT = r"(?:\b(?:mpn|cfu|ufc|nmp|npp|kbe|kve|pmy|no\.?|n|numbers?|counts?|col(?:onies)?|org\w*|cells|colony forming units)|#)"
+_COUNT = (
+    r"(?:\b(?:mpn|cfu|ufc|nmp|npp|kbe|kve|pmy|no\.?|n|numbers?|counts?|col(?:onies)?|org\w*|cells"
+    r"|colony forming units)|#)"
+)
+_HUNDRED_ML = r"(?:100[\s_]*(?:ml|cm3)|0\.1 ?l|hundred millilit\w+)"
 _FAHRENHEIT = Unit("temperature", 5 / 9, -160 / 9)
 _NAMED = {
     _word(pattern): unit
@@ -75,8 +79,8 @@ _NAMED = {
         rf"m\^?3{_PER}(?:day|d)": Unit("flow", 1 / 86_400),
         rf"ml{_PER}(?:day|d)": Unit("flow", 1000 / 86_400),  # megalitres
         r"(?:deg(?:rees?)?[\s_.]*|o)(?:celsius|centigrade|c)|celsius|cel": Unit("temperature"),
-        r"(?:deg(?:rees?)?[\s_.]*|o)(?:fahrenheit|f)|fahrenheit": _FAHRENHEIT,
-        r"(?:ph|std|standard)[\s_]*units?|s\.?u\.?|unites? (?:de )?ph|unidades? (?:de )?ph|-?log ?\[h\+?\]?": Unit("ph"),
+        r"deg(?:rees?)?[\s_.]*(?:fahrenheit|f)|fahrenheit|(?<=[(\[])of(?=[)\]])|\bof$": _FAHRENHEIT,
+        r"(?:ph|std|standard)[\s_]*units?|s\.?u\.?|(?:unite|unidade?)s? (?:de )?ph|-?log ?\[h\+?\]?": Unit("ph"),
         r"unitless(?: value)?|dimensionless|ohne|sans unite": Unit("number"),
         r"percent(?: of saturation)?|pct": Unit("percent"),
         r"ntu|fnu|ftu|ntru|unt|nfu|nephelometric turbidity units": Unit("turbidity"),
@@ -98,7 +102,7 @@ _NAMED = {
         rf"kg{_PER}(?:day|d)": Unit("load"),
     }.items()
 } | {
-    re.compile(rf"(?:{_COUNT}[\s_.]*(?:/|per|pro)?|/|\bper)[\s_(]*(?:100[\s_]*(?:ml|cm3)|0\.1 ?l|hundred millilit\w+)\)?"): Unit("count"),
+    re.compile(rf"(?:{_COUNT}[\s_.]*(?:/|per|pro)?|/|\bper)[\s_(]*{_HUNDRED_ML}\)?"): Unit("count"),
     re.compile(rf"{_COUNT}\s*/\s*ml\b"): Unit("count", 100),
     re.compile(r"°\s*dh"): Unit("equivalents", 0.35663),  # German degrees of hardness
     re.compile(r"°\s*[cс]"): Unit("temperature"),
@@ -114,7 +118,8 @@ _ALONE = {
         "mM": Unit("moles"), "um": Unit("moles", 1e-3), "ph unit units phunits uph": Unit("ph"),
         "percentage": Unit("percent"), "m metre metres meter meters": Unit("length"), "cm": Unit("length", 0.01),
         "mm": Unit("length", 0.001), "ft feet": Unit("length", FOOT), "v volts": Unit("voltage", 1000),
-        "1 ratio index number count": Unit("number"), "mpn cfu": Unit("count"), "cu": Unit("colour"),
+        "1 ratio index number count": Unit("number"), "mpn cfu": Unit("count"),
+        "cu colour color": Unit("colour"),
     }.items()
     for spelling in spellings.split()
 }  # fmt: skip
@@ -158,22 +163,8 @@ def _tidy(scale: float) -> float:
     return float(f"{scale:.12g}")
 
 
-_SPELLINGS = {
-    parse_unit(spelling): spelling
-    for spelling in (
-        "µg/L",
-        "ng/L",
-        "g/L",
-        "µmol/L",
-        "µeq/L",
-        "mS/m",
-        "mS/cm",
-        "°F",
-        "ft3/s",
-        "L/s",
-        *BASE_UNITS.values(),
-    )
-}
+_USUAL_UNITS = ("µg/L", "ng/L", "g/L", "µmol/L", "µeq/L", "mS/m", "mS/cm", "°F", "ft3/s", "L/s", *BASE_UNITS.values())
+_SPELLINGS = {parse_unit(spelling): spelling for spelling in _USUAL_UNITS}
 
 
 def spelled(unit: Unit) -> str:

@@ -9,6 +9,7 @@ from schemas.declarations import declared
 
 VOCABULARY = declared("vocabulary")
 BRACKETS = re.compile(r"[(\[{]([^()\[\]{}]*)[)\]}]")
+_JOINT = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])|(?<=[a-z]{4})(?=\d)")
 _LOOKALIKES = str.maketrans({"μ": "u", "−": "-", "–": "-", "\u200b": None, "\ufeff": None})
 
 
@@ -26,8 +27,8 @@ def tokens(text: str) -> list[str]:
 
 
 def header_words(header: str) -> set[str]:
-    """The words of a header, also where they are joined as in sampleMaterialType."""
-    return {*tokens(header), *tokens(re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", " ", header))}
+    """The words of a header, also where they are joined as in sampleMaterialType or depth1."""
+    return {*tokens(header), *tokens(_JOINT.sub(" ", header))}
 
 
 @lru_cache(maxsize=1 << 16)

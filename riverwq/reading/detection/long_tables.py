@@ -1,0 +1,84 @@
+"""The parameter, the unit and the value of a table that has a row for each result, from what its columns hold."""
+
+import re
+
+from riverwq.reading.detection.casting import Casting, narrowed, refuse_choice, well_filled
+from riverwq.reading.detection.contents import Contents, determines
+from riverwq.reading.detection.headers import hints_at, rules_out
+from riverwq.reading.spelling.dates import is_date
+from riverwq.reading.spelling.names import understand, understand_unit
+from riverwq.reading.spelling.words import key
+
+
+def find_long_columns(casting: Casting) -> None:
+    has_wide_results = any(casting.names_parameter(one) and one.results > 0.5 for one in casting.columns)
+    if has_wide_results and not casting.of("value", "parameter"):
+        return
+    if "unit" not in casting.roles:
+        _find_unit(casting)
+    _find_parameter(casting, has_wide_results)
+    if casting.of("parameter", "code"):
+        _find_value(casting, has_wide_results)
+    if not casting.is_long:
+        casting.release(*({"parameter", "unit"} & casting.by_contents))
+
+
+def _columns_of_words(casting: Casting) -> list[Contents]:
+    return [column for column in casting.free if column.results < 0.2]
+
+
+def _holds_units(column: Contents) -> bool:
+    """One of them must be beyond doubt, since C, F and M are also grades and initials."""
+    has_sure_unit = any(re.search(r"[/%°]|per|PER", text) for text in column.texts)
+    return has_sure_unit and column.share(lambda text: understand_unit(text).unit) > 0.34
+
+
+def _find_unit(casting: Casting) -> None:
+    if units := list(filter(_holds_units, _columns_of_words(casting))):
+        units = narrowed(units, lambda one: not hints_at(one.header, "limit"), lambda one: hints_at(one.header, "unit"))
+        casting.find("unit", well_filled(units)[0], "its cells are units")
+
+
+def _find_parameter(casting: Casting, has_wide_results: bool) -> None:
+    def known_share(column: Contents) -> float:
+        return column.share(lambda text: len(text) > 1 and understand(text, casting.context.catalogue))
+
+    named, words = casting.of("parameter", "code"), _columns_of_words(casting)
+    if named:  # a column of descriptions may say more than one of codes
+        for column in words:
+            says_more = known_share(column) > max(0.2, *map(known_share, named))
+            if says_more and determines([column], named[0]) and determines(named, column):
+                casting.find("parameter", column, "its cells name parameters")
+    elif best := max((one for one in words if known_share(one) >= 0.1), key=known_share, default=None):
+        casting.find("parameter", best, "its cells name parameters")
+    elif "unit" in casting.roles and not has_wide_results:
+        _find_foreign_parameter(casting, words)
+
+
+def _find_foreign_parameter(casting: Casting, words: list[Contents]) -> None:
+    """No name is known, but the parameter is still the column that the unit goes with."""
+    unit = casting.of("unit")[0]
+    found = [one for one in words if one.share(is_date) < 0.5 and len(one.texts) > 1 and determines([one], unit)]
+    found = narrowed(found, lambda one: hints_at(one.header, "parameter"), lambda one: len(one.texts) < one.filled)
+    if len(found) == 1 and (len(unit.texts) > 1 or hints_at(found[0].header, "parameter")):
+        casting.find("parameter", found[0], "each of its names has one unit")
+
+
+def _find_value(casting: Casting, has_wide_results: bool) -> None:
+    for column in casting.free:
+        if hints_at(column.header, "limit") and column.numbers > 0.5 and "upper" not in key(column.header):
+            casting.give("detection_limit", column, "a word of its header, and its numbers")
+    if "value" in casting.roles or has_wide_results:
+        return
+    sample = casting.of("station", "date", "time")
+    numbers = narrowed(
+        well_filled([one for one in casting.free if one.results >= 0.6 and not rules_out(one.header, "value")]),
+        lambda one: hints_at(one.header, "value"),
+        lambda one: not (sample and determines(sample, one)),  # a coordinate, a depth or a sample's number
+        lambda one: not determines(casting.of("parameter", "code"), one),  # a detection limit or a code
+        lambda one: not all(map(str.isdecimal, one.texts)),
+    )
+    if len(numbers) > 1:
+        raise refuse_choice("value", numbers)
+    if numbers:
+        casting.find("value", numbers[0], "its numbers change from result to result")
