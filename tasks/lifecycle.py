@@ -24,7 +24,7 @@ from schemas.months import last_month, month_of_run
 from schemas.records import RunRecord, utc_now
 from schemas.settings import Settings
 from tasks.finishing import finish_failed, finish_refused
-from tasks.run import Run, say
+from tasks.run import Run, interruptible, say, stop_if_interrupted
 from tasks.settings import checked_settings
 from warehouse.changes import known_deliveries
 from warehouse.history import History
@@ -65,6 +65,7 @@ def recorded_run(
                 with History(store) as history:
                     refuse_vanished_rules(known_deliveries(history), settings)
         except Exception as error:
+            stop_if_interrupted(error)
             finish_failed(workspace, record, error)
             raise
 
@@ -82,7 +83,8 @@ def recorded_run(
         record = replace(record, month=run.month.isoformat(), settings=settings.model_dump_json())
         try:
             save_record(workspace, replace(record, unsent=[*record.unsent, *_mark_dead_runs(workspace, earlier)]))
-            yield run
+            with interruptible():
+                yield run
         except Exception as error:
             finish_failed(workspace, _as_saved(workspace, record), error, is_told=not isinstance(error, UsageError))
             raise

@@ -2,13 +2,16 @@
 
 import functools
 import logging
-from collections.abc import Callable, Iterable
+import signal
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import date
 from typing import Any, ParamSpec, TypeVar
 
 from prefect import Task, allow_failure, get_run_logger, task
 from prefect.cache_policies import NO_CACHE
+from prefect.exceptions import TerminationSignal
 from prefect.states import Failed, State
 
 from schemas.errors import RiverwqError, RunFailedError
@@ -47,7 +50,8 @@ def step(name: str, make: Callable[..., Any] = task) -> Callable[[Callable[..., 
         @functools.wraps(function)
         def guarded(*arguments: Any, **named: Any) -> Any:
             try:
-                return function(*arguments, **named)
+                with interruptible():
+                    return function(*arguments, **named)
             except (RiverwqError, OSError) as error:
                 return Failed(message=explain(error))
 
@@ -115,11 +119,22 @@ def explain(error: BaseException) -> str:
     return f"{type(error).__name__}: {error}. This is a fault in riverwq; the task's log in Prefect has the traceback."
 
 
-def raise_signal_behind(error: Exception) -> None:
-    """DuckDB turns Ctrl-C or SIGTERM during a query into an ordinary error, which a run must not go on from."""
-    behind = error.__cause__ or error.__context__
-    if behind and not isinstance(behind, Exception):
-        raise behind from None
+def stop_if_interrupted(error: Exception) -> None:
+    """DuckDB turns SIGTERM or Ctrl-C during a query into this ordinary error, which a run must not go on from.
+
+    The error does not say which signal it was, so both end the run as SIGTERM does.
+    """
+    if isinstance(error, RuntimeError) and str(error) == "Query interrupted":
+        raise TerminationSignal(signal.SIGTERM) from None
+
+
+@contextmanager
+def interruptible() -> Iterator[None]:
+    try:
+        yield
+    except RuntimeError as error:
+        stop_if_interrupted(error)
+        raise
 
 
 def say(message: str, level: int = logging.INFO) -> None:

@@ -15,7 +15,7 @@ from riverwq.training.scoring import without_ground
 from riverwq.training.targets import TARGETS, Target
 from tasks.fan_out import trial_runner
 from tasks.loading import answers_of, samples_of
-from tasks.run import Run, attempt, explain, raise_signal_behind, say, step
+from tasks.run import Run, attempt, explain, say, step, stop_if_interrupted
 from warehouse.history import History
 from warehouse.registry import champion_of, model_bytes
 from warehouse.standing import Standing
@@ -34,7 +34,7 @@ def score_targets(run: Run, standing: Standing) -> State | None:
             try:
                 frames.append(_answers(run, history, samples, target, answered))
             except Exception as error:
-                raise_signal_behind(error)
+                stop_if_interrupted(error)
                 problems.append(f"Scoring {target.name} failed: {explain(error)}")
             issued += [target.stamped(frame, run.settings.wqi) for frame in frames if len(frame)]
         if issued:

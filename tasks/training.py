@@ -19,7 +19,7 @@ from schemas.errors import TooLittleDataError, UsageError
 from schemas.records import Promotion, TrainingRecord
 from tasks.fan_out import trial_runner
 from tasks.loading import answers_of, samples_of
-from tasks.run import Run, attempt, explain, raise_signal_behind, say, step
+from tasks.run import Run, attempt, explain, say, step, stop_if_interrupted
 from warehouse.history import History
 from warehouse.registry import champion_of, last_trainings, leaderboard, promotions
 from warehouse.runs import run_records
@@ -81,7 +81,7 @@ def train_target(
             tables = training_tables(training) | {"issued": _first_answers(run, history, samples, training)}
             model = training.champion.to_bytes()
         except Exception as error:  # one target's failure holds back neither the others nor the lab results
-            raise_signal_behind(error)
+            stop_if_interrupted(error)
             is_skipped = isinstance(error, TooLittleDataError)
             record = now.recorded(training_id, target, "skipped" if is_skipped else "failed", reason, str(error))
             history.store.commit("training", {"trainings": pd.DataFrame([record])})
