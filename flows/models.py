@@ -25,7 +25,7 @@ def retrain(workspace: str = ".", targets: list[TargetName] | None = None) -> St
     """
     with recorded_run("retrain", workspace) as run:
         standing = required(settle_measurements, run)
-        reasons = dict.fromkeys(targets or run.settings.training.targets, ASKED_FOR)
+        reasons: dict[str, str] = dict.fromkeys(targets or run.settings.training.targets, ASKED_FOR)
         trained = train_targets(run, standing, reasons)
         scored = attempt(score_targets, run, standing, after=trained)
         return finish(run, standing, [*trained, scored], done=what_was_done(trained))

@@ -46,7 +46,7 @@ def trial_runner(dask: str | None) -> Iterator[TrialRunner]:
 
 
 def _without_callers_arguments() -> AbstractContextManager[object]:
-    """Prefect sends the calling task's arguments to a cluster, and those hold an open database."""
+    """Prefect sends the calling task's arguments to a cluster, which has no use for them."""
     caller = TaskRunContext.get()
     return caller.model_copy(update={"parameters": {}}) if caller else nullcontext()
 

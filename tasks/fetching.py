@@ -35,7 +35,8 @@ def fetch_all(run: Run) -> list[State]:
 
 
 def fetched_batches(states: list[State]) -> list[Batch]:
-    arrivals: list[Arrival] = [arrival for state in states if (arrival := value_of(state, None))]
+    replies: list[Arrival | None] = [value_of(state, None) for state in states]
+    arrivals = [arrival for arrival in replies if arrival]
     return list(map(Batch, batches(arrivals, lambda path: path.stat().st_size)))
 
 

@@ -72,14 +72,9 @@ def recorded_run(
         with _refusal_shown(workspace):
             if check:
                 check(settings)
-            run = Run(
-                str(workspace.root),
-                settings,
-                _month(command, month, settings, earlier),
-                record.run_id,
-                store.next_number,
-            )
+            its_month = _month(command, month, settings, earlier)
 
+        run = Run(str(workspace.root), settings, its_month, record.run_id, store.next_number)
         record = replace(record, month=run.month.isoformat(), settings=settings.model_dump_json())
         try:
             save_record(workspace, replace(record, unsent=[*record.unsent, *_mark_dead_runs(workspace, earlier)]))

@@ -69,11 +69,9 @@ def replay_targets(run: Run, standing: Standing, targets: Sequence[str] | None, 
 
 @step("replay {target}")
 def replay_target(run: Run, standing: Standing, target: str, first: date, last: date) -> str:
-    answers = []
+    samples, answers = samples_of(standing, run.settings), []
     with trial_runner(run.settings.training.dask) as trials:
-        for month, frame in replay(
-            TARGETS[target], samples_of(standing, run.settings), run.settings, first, last, trials
-        ):
+        for month, frame in replay(TARGETS[target], samples, run.settings, first, last, trials):
             say(f"Replayed {month:%Y-%m} for {target}: {len(frame):,} predictions")
             answers += [frame] if len(frame) else []
     if not answers:

@@ -40,9 +40,8 @@ def find_due(run: Run, standing: Standing, retrain: bool | None) -> dict[str, st
         for name, target in ((name, TARGETS[name]) for name in run.settings.training.targets):
             champion, live = champion_of(history, name), answers_of(history, "live", target, run.settings)
             live = with_observed(live[live["training_id"] == (champion and champion.training_id)], target, samples)
-            if reason := why_due(
-                Conditions.now(target, samples, run.settings, run.month), last.get(name), live, run.settings
-            ):
+            now = Conditions.now(target, samples, run.settings, run.month)
+            if reason := why_due(now, last.get(name), live, run.settings):
                 due[name] = reason
             elif champion and _was_revised_since(last[name].commit, revisions):
                 due[name] = "an earlier delivery was withdrawn, brought back or read again"
@@ -58,9 +57,8 @@ def train_targets(run: Run, standing: Standing, due: Mapping[str, str], pinned: 
     if not due:
         return []
     with run.history() as history:
-        training_id = next_training_id(
-            list(last_trainings(history).values()), run_records(run.workspace)[:-1], list(due)
-        )
+        last = list(last_trainings(history).values())
+    training_id = next_training_id(last, run_records(run.workspace)[:-1], list(due))
     return [attempt(train_target, run, standing, name, due, training_id, pinned) for name in due]
 
 
@@ -85,11 +83,9 @@ def train_target(
             is_skipped = isinstance(error, TooLittleDataError)
             record = now.recorded(training_id, target, "skipped" if is_skipped else "failed", reason, str(error))
             history.store.commit("training", {"trainings": pd.DataFrame([record])})
-            return (
-                f"Skipped {target}: {error}"
-                if is_skipped
-                else Failed(message=f"Training {target} failed: {explain(error)}")
-            )
+            if is_skipped:
+                return f"Skipped {target}: {error}"
+            return Failed(message=f"Training {target} failed: {explain(error)}")
 
         record = now.recorded(training_id, target, "trained", reason, "; ".join(problem.notes) or None)
         champion = _promotion(training, record, incumbent)

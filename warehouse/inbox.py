@@ -34,7 +34,8 @@ def find_files(
     named_paths = [path.resolve() for path in named]
     waiting: dict[Path, tuple[str, str | None]] = {path: (path.name, source) for path in named_paths}
     problems: list[str] = []
-    for path in _walk(workspace.inbox, is_clutter, problems, frozenset()) if os.path.lexists(workspace.inbox) else ():
+    has_inbox = os.path.lexists(workspace.inbox)  # a dangling link counts
+    for path in _walk(workspace.inbox, is_clutter, problems, frozenset()) if has_inbox else ():
         parts, real = path.relative_to(workspace.inbox).parts, Path(os.path.realpath(path))
         folder = printable(parts[0]) if len(parts) > 1 else None
         is_meant = real in named_paths if named_paths else folder is None

@@ -58,7 +58,7 @@ def fetch_piece(station: str, service: str, start: date, end: date | None, base_
     server = client.waterdata.WaterdataConfiguration(retries=0, **({"base_url": base_url} if base_url else {}))
     try:
         with client.configure(server):
-            return fetch(client.waterdata, station, start.isoformat(), end and end.isoformat())
+            return fetch(client.waterdata, station, start.isoformat(), end.isoformat() if end else None)
     except pd.errors.EmptyDataError:
         return pd.DataFrame()
     except client.exceptions.DataRetrievalError as error:

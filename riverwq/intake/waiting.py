@@ -31,11 +31,8 @@ def what_to_read(
     for delivery in (one for one in known if one.status != "waiting"):
         own = copies.get(delivery.delivery_id, [])
         source, is_named = _source_of(delivery, own), any(copy.was_named for copy in own)
-        is_unchanged = (source, hash_of(source), reader_hash()) == (
-            delivery.named_source,
-            delivery.rules_hash,
-            delivery.reader_hash,
-        )
+        read_under = delivery.named_source, delivery.rules_hash, delivery.reader_hash
+        is_unchanged = read_under == (source, hash_of(source), reader_hash())
         if delivery.status == "rejected":
             # It is tried again only while it is still delivered. Whoever names it expects to hear why it does not load.
             is_due = is_named or (bool(own) and not is_unchanged)
@@ -53,11 +50,8 @@ def what_to_read(
     new = [max(same, key=lambda copy: copy.source is not None) for key, same in copies.items() if key not in ids]
     # A file that could not be opened has kept its place, ahead of those that may have corrected it since.
     late = [arrival for arrival in new if arrival.place_id in ids]
-    return (
-        [*again, *late],
-        [replace(arrival, was_named=False) for arrival in new if arrival.place_id not in ids],
-        remarks,
-    )
+    new = [replace(arrival, was_named=False) for arrival in new if arrival.place_id not in ids]
+    return [*again, *late], new, remarks
 
 
 def _source_of(delivery: Delivery, copies: list[Arrival]) -> str | None:
