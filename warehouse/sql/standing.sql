@@ -256,7 +256,7 @@ SELECT sums.* REPLACE (
         -- Above pH 8.3, part of the alkalinity is carbonate (pK 10.33 at 25 °C) and hydroxide.
         WHEN ph > 8.3 AND censoring IS NULL THEN masses.of['hco3']
             * greatest(value / masses.of['alkalinity'] - 10 ** (ph - 11), 0) / (1 + 2 * 10 ** (ph - 10.33))
-        ELSE masses.of['hco3'] * value / masses.of['alkalinity']
+        ELSE value * (masses.of['hco3'] / masses.of['alkalinity'])
     END AS value
 )
 FROM sums LEFT JOIN beside USING (step, station_id, sampled_at), masses
