@@ -54,9 +54,8 @@ def read_samples(
                 raise FileRejectedError(
                     f"{path.name} was rejected: {stored.rejection}. `riverwq check` shows how it is read."
                 )
-            _say(
-                f"Read {path.name}: {stored.delivery.values_read:,} results, {stored.delivery.values_quarantined:,} held"
-            )
+            delivery = stored.delivery
+            _say(f"Read {path.name}: {delivery.values_read:,} results, {delivery.values_quarantined:,} held")
         settle(history)
         return sample_table(history).to_pandas()
 

@@ -1,9 +1,9 @@
 """The frame of samples that indices, models and assessments all start from.
 
 It has one row a sample, sorted by station and time: `station_id`, `sampled_at`, `source`, the station's `closed`
-day, and a column for each parameter of CODES, where a non-detect counts as half its limit and a `>` value as its bound. `below` and
-`above` hold one bit a parameter for those that are censored, and `is_held` marks a sample with a value
-in quarantine.
+day, and a column for each parameter of CODES, where a non-detect counts as half its limit and a `>` value as its
+bound. `below` and `above` hold one bit a parameter for those that are censored, and `is_held` marks a sample with a
+value of those parameters in quarantine.
 """
 
 from collections.abc import Iterator

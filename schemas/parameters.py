@@ -100,8 +100,8 @@ class Catalogue(Mapping[str, Parameter]):
         parameter = self.get(code) or Parameter(code, code.replace("_", " ").capitalize(), block.unit or "")
         if block.unit and _plain_unit(block.unit) != _plain_unit(parameter.unit):
             raise ValueError(f"parameters.{code}.unit: {code} is built in, and is stored in {parameter.unit}")
-        changes = block.model_dump(exclude_none=True, exclude={"unit"}) | {"names": (*parameter.names, *block.names)}
-        parameter = replace(parameter, **changes, is_own=True)
+        changes = block.model_dump(exclude_none=True, exclude={"unit", "names"})
+        parameter = replace(parameter, **changes, names=(*parameter.names, *block.names), is_own=True)
         possible, usual = parameter.possible or ANY_VALUE, block.usual
         if usual and not possible[0] <= usual[0] < usual[1] <= possible[1]:
             raise ValueError(f"parameters.{code}.usual must lie within its possible range")

@@ -16,7 +16,7 @@ from riverwq.intake.answers import PRESET
 from riverwq.intake.files import ReadFile, read_delivery
 from riverwq.intake.mislabelled import hold_mislabelled
 from riverwq.intake.places import refuse_moved, refuse_tangled_ids
-from riverwq.intake.rules import reader_hash, rules_hash, with_settled
+from riverwq.intake.rules import reader_hash, rules_hash, still_present, with_settled
 from riverwq.intake.waiting import cause_of
 from riverwq.reading.applying.stations import Station
 from riverwq.reading.cells.containers import refuse_too_large
@@ -135,7 +135,7 @@ def _read_each(
             refuse_moved(read.contents.stations, places)
             refuse_tangled_ids(read.contents.stations, places)
         except Exception as error:
-            yield _rejected(row, error)
+            yield _rejected(row, error, settings)
         else:
             settled[arrival.source] = with_settled(settled.get(arrival.source, {}), read.delivery.settled)
             _remember(places, read.contents.stations)
@@ -168,8 +168,8 @@ def _archived(store: Store, arrival: Arrival) -> bytes:
     return content
 
 
-def _rejected(row: Delivery, error: Exception) -> Stored:
-    """Whatever is wrong with one file, the files after it are read. A full disk or a changing file is no fault of its."""
+def _rejected(row: Delivery, error: Exception, settings: Settings) -> Stored:
+    """Whatever is wrong with one file, the files after it are read. A full disk is not the file's fault."""
     if isinstance(error, OSError) or (isinstance(error, RiverwqError) and not isinstance(error, FileRejectedError)):
         raise error
     if not isinstance(error, FileRejectedError):
@@ -181,9 +181,11 @@ def _rejected(row: Delivery, error: Exception) -> Stored:
         return Stored(
             replace(row, status="rejected", message=str(error), source=row.source or row.named_source), None, error
         )
-    # A mistake in the settings must not take stored values away. Its blocks are those that the run was confirmed with.
+    # A mistake in the settings must not take stored values away.
     error = FileRejectedError(f"its earlier reading stands, but under the present rules {error}", error.suggestions)
-    return Stored(replace(row, message=str(error), settings_blocks=None), None, error)
+    return Stored(
+        replace(row, message=str(error), settings_blocks=still_present(row.settings_blocks, settings)), None, error
+    )
 
 
 def _tables(

@@ -54,7 +54,8 @@ def test_the_demo_has_the_whole_catalogue_with_no_list_of_its_own():
 def test_ones_own_parameter_is_one_block():
     block = {"parameters": {"zinc": {"unit": "µg/L", "names": ["Zinc", "Zinc 25"], "possible": [0, 1000]}}}
     outcome = read(
-        "Station,Date,Parameter,Result,Unit\nA,2023-05-16,Zinc,0.05,mg/L\nB,2023-05-16,Zinc 25,7,\nC,2023-05-16,ZINC,2,mg/L\n",
+        "Station,Date,Parameter,Result,Unit\n"
+        "A,2023-05-16,Zinc,0.05,mg/L\nB,2023-05-16,Zinc 25,7,\nC,2023-05-16,ZINC,2,mg/L\n",
         block,
     )
     assert [(row[0], row[2], row[3]) for row in outcome.rows] == [("A", "zinc", 50), ("B", "zinc", 7)]

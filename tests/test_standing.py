@@ -101,7 +101,7 @@ def test_replicates_that_conflict_are_held_and_leave_the_earlier_value():
 _RESULTS = st.sampled_from(
     ["Cl", "EC field", "EC lab", "pH", "Alkalinity", "NOx-N", "NO2-N", "NO3-N", "Zinc (µg/L)", "Caffeine (ng/L)"]
 )
-# Replicates belong to one delivery, where a second delivery would be a correction. So they are drawn, and kept, together.
+# Replicates are drawn and kept together, since in a second delivery one would be a correction.
 _GROUPS = st.dictionaries(
     st.tuples(
         st.sampled_from("AB"),

@@ -28,7 +28,8 @@ def test_every_rule_that_holds_a_value_shows(workspace):
     run(workspace)
     failed = rows(
         workspace,
-        "SELECT rule, sum(values_failed) FROM validations WHERE NOT success AND action = 'quarantine' GROUP BY ALL ORDER BY ALL",
+        "SELECT rule, sum(values_failed) FROM validations WHERE NOT success AND action = 'quarantine' "
+        "GROUP BY ALL ORDER BY ALL",
     )
     assert failed == rows(workspace, "SELECT rule, count(*) FROM quarantine GROUP BY ALL ORDER BY ALL")
     assert dict(failed) == {

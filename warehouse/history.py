@@ -75,7 +75,7 @@ class History:
             self.connection.execute(sql)
 
     def add_up_deliveries(self, since_step: int | None = None) -> None:
-        """Run sql/deliveries.sql. `stored.readings` then has those that count now, or did at any step since that one."""
+        """Run sql/deliveries.sql. `stored.readings` then has those that count now, or have since that step."""
         self.run(*queries("deliveries").values())
         wanted = "SELECT DISTINCT commit FROM versions WHERE until >= coalesce($step, last_step())"
         self._reading_commits = set(self.table(wanted, {"step": since_step})["commit"].to_pylist())
@@ -89,7 +89,7 @@ class History:
             rows = f"SELECT *, {list(paths)}[file_index::INT + 1] AS commit FROM {files}"
         else:
             empty = f"no_{name.replace('.', '_')}"
-            self.connection.execute(f"CREATE TEMP TABLE IF NOT EXISTS {empty} ({columns}, commit INT)")
+            self.connection.execute(f"CREATE TABLE IF NOT EXISTS {empty} ({columns}, commit INT)")
             rows = f"FROM {empty}"
         self.connection.execute(f"CREATE OR REPLACE VIEW {name} AS {rows}")
 

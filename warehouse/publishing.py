@@ -7,7 +7,9 @@ open keep the old data until they connect again.
 import shutil
 import tempfile
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from pathlib import Path
 
 import duckdb
@@ -63,24 +65,47 @@ def _build(
     try:
         connection.execute("BEGIN;" + "".join(map(_definition, PUBLISHED.values())) + "COMMIT")
         connection.execute(f"CREATE OR REPLACE TEMP TABLE given_metrics ({STORED['metrics'].sql_columns})")
-        for name, frame in frames:
-            if len(frame):
-                connection.register("given", to_arrow(PUBLISHED[name], frame))
-                connection.execute(f"INSERT INTO {'given_metrics' if name == 'metrics' else f'out.{name}'} FROM given")
-                connection.unregister("given")
+        with _readings_written_meanwhile(connection, draft):
+            for name, frame in frames:
+                if len(frame):
+                    connection.register("given", to_arrow(PUBLISHED[name], frame))
+                    connection.execute(
+                        f"INSERT INTO {'given_metrics' if name == 'metrics' else f'out.{name}'} FROM given"
+                    )
+                    connection.unregister("given")
         parameters = pd.DataFrame([vars(parameter) | {"parameter": code} for code, parameter in catalogue.items()])
         connection.register("given_parameters", to_arrow(PUBLISHED["parameters"], parameters))
-        for name, query in queries("publish").items():
-            columns = ", ".join(f'"{column.name}"' for column in PUBLISHED[name].columns)
-            history.run(f"INSERT INTO out.{name} SELECT {columns} FROM ({query}\n)")
-        for name in PUBLISHED:
-            connection.execute(f"COPY out.{name} TO {literal(draft / f'{name}.parquet')}")
+        history.run(*(_insertion(name) for name in queries("publish") if name != "readings"))
+        history.run(*(_copy(name, draft) for name in PUBLISHED if name != "readings"))
         connection.execute("CHECKPOINT out")
         with connection.cursor() as reader:
             reader.register("news", news).execute("USE out; SET enable_progress_bar = false")
             return {name: reader.execute(query).df() for name, query in queries("digest").items()}
     finally:
         connection.execute("DETACH DATABASE IF EXISTS out")
+
+
+@contextmanager
+def _readings_written_meanwhile(connection: duckdb.DuckDBPyConnection, draft: Path) -> Iterator[None]:
+    """The largest table needs none of the frames, whose making keeps only one core busy."""
+    with connection.cursor() as writer, ThreadPoolExecutor(1) as pool:
+        writing = pool.submit(
+            writer.execute, f"SET enable_progress_bar = false; {_insertion('readings')}; {_copy('readings', draft)}"
+        )
+        try:
+            yield
+            writing.result()
+        finally:
+            writer.interrupt()
+
+
+def _insertion(name: str) -> str:
+    columns = ", ".join(f'"{column.name}"' for column in PUBLISHED[name].columns)
+    return f"INSERT INTO out.{name} SELECT {columns} FROM ({queries('publish')[name]}\n)"
+
+
+def _copy(name: str, draft: Path) -> str:
+    return f"COPY out.{name} TO {literal(draft / f'{name}.parquet')}"
 
 
 def _definition(table: Table) -> str:

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
+from typing import TypeAlias
 
 import pandas as pd
 import pyarrow as pa
@@ -29,7 +30,7 @@ _ROW_GROUP = 1 << 17
 _FILTERED_BY = ("arrival", "outcome", "rule", "answers", "is_series", "target")
 _RESTORE = "Nothing was changed. Restore it from a backup."
 
-Rows = pd.DataFrame | pa.Table | Iterator[pa.Table]
+Rows: TypeAlias = pd.DataFrame | pa.Table | Iterator[pa.Table]
 
 
 @dataclass(frozen=True)

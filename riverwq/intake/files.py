@@ -47,17 +47,19 @@ def read_delivery(
     read = ReadFile(delivery, contents, decisions)
     unused = (table.title(at) for table, plan in contents.plans for at in plan.unused)
     preset = PRESET if answer else contents.plans[0][1].preset
-    return replace(read, delivery=replace(
+    is_only_decisions = decisions and not len(contents.readings) and delivery.cause == "delivery"
+    accepted = replace(
         delivery,
         status="accepted",
-        cause="decision" if decisions and not len(contents.readings) and delivery.cause == "delivery" else delivery.cause,
+        cause="decision" if is_only_decisions else delivery.cause,
         source=PRESET if answer else delivery.named_source or preset or "default",
         message=_cut("; ".join(contents.notes)),
         not_used=_cut(", ".join(dict.fromkeys(unused))),
         read_as=_cut("; ".join(dict.fromkeys(line for table, plan in contents.plans for line in _roles(table, plan)))),
         settings_blocks=json.dumps(blocks_of(settings, None if answer else delivery.named_source, read.parameters)),
         settled=dump_settled({layout_of(table): plan.settled for table, plan in contents.plans}),
-    ))  # fmt: skip
+    )
+    return replace(read, delivery=accepted)
 
 
 def _roles(table: Table, plan: Plan) -> Iterator[str]:

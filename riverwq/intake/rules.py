@@ -47,12 +47,22 @@ def blocks_of(settings: Settings, source: str | None, parameters: Iterable[str])
     ]
 
 
+def _present_blocks(settings: Settings) -> set[str]:
+    return {
+        *(block for name, source in settings.sources.items() for block in source_blocks(name, source.model_dump())),
+        *(f"parameters.{code}" for code in settings.parameters),
+        *(f"validations.{name}" for name in settings.validations),
+    }
+
+
+def still_present(blocks: str | None, settings: Settings) -> str:
+    """A delivery's blocks, without those whose loss a person has confirmed."""
+    return json.dumps([block for block in json.loads(blocks or "[]") if block in _present_blocks(settings)])
+
+
 def refuse_vanished_rules(deliveries: Iterable[Delivery], settings: Settings) -> None:
     """A misspelt block or a lost riverwq.toml would change stored values as surely as an edit does."""
-    present = {block for name, source in settings.sources.items() for block in source_blocks(name, source.model_dump())}
-    present |= {f"parameters.{code}" for code in settings.parameters} | {
-        f"validations.{name}" for name in settings.validations
-    }
+    present = _present_blocks(settings)
     vanished: dict[str, list[str]] = {}
     for delivery in deliveries:
         for block in json.loads(delivery.settings_blocks or "[]") if delivery.status == "accepted" else ():

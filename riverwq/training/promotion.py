@@ -29,7 +29,8 @@ def rolled_back(promotions: Sequence[Promotion], now: Conditions) -> Promotion:
     row = max(earlier, key=lambda row: row.training_id)
     if not now.can_serve(row):
         raise UsageError(
-            f"That model is of other libraries or another WQI profile. Refit it: riverwq promote {row.target} '{row.model}'"
+            "That model is of other libraries or another WQI profile. "
+            f"Refit it: riverwq promote {row.target} '{row.model}'"
         )
     reason = f"rolled back to the model of training {row.training_id}, and pinned"
     return replace(row, promotion=present.promotion + 1, month=now.month, is_pinned=True, reason=reason)
