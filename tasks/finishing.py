@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
+from prefect import get_run_logger
 from prefect.artifacts import create_markdown_artifact
 from prefect.states import Completed, Failed, State
 
@@ -32,37 +33,32 @@ def finish(
     `states` are of its tasks so far, `problems` are any that failed no task, and `done` says what the tasks did.
     """
     started = run_records(run.workspace)[-1]
-    problems = [*problems_in(states), *problems]
+    earlier_problems = [*problems_in(states), *problems]
+    record = _ended(_with_inputs(run, started), earlier_problems)
 
-    record = _ended(_with_inputs(run, started), problems)
     publishing = publish(run, standing, record, after=states)
     result: Published | None = value_of(publishing, None)
-    record = result.record if result else record
-    known_at_publishing = problems
-    problems = [*problems, *problems_in([publishing]), *(result.problems if result else ())]
+    problems = [*earlier_problems, *problems_in([publishing])]
+    if result:
+        record, problems = result.record, [*problems, *result.problems]
 
-    lines = _once([*problems, *started.unsent, *(result.notices if result else ())])
     heading = f"{run.settings.title}, {run.month:%Y-%m}"
+    lines = _once([*problems, *started.unsent, *(result.notices if result else ())])
     sending = notify(run.settings.notices.block, heading, lines, has_failed=bool(problems), after=[publishing])
-    sending_problems = problems_in(sending)
-    problems += sending_problems
-    record = replace(record, unsent=lines if sending_problems else [])
+    record = replace(record, unsent=lines if problems_in(sending) else [])
+    problems += problems_in(sending)
 
-    if problems != known_at_publishing:
+    if problems != earlier_problems:
         record = _ended(record, problems)
         if result:  # the published `runs` must say so too
             publishing = publish(run, standing, record, after=[publishing, *sending])
     save_record(run.workspace, record)
 
-    summary = _summary(run.workspace, result, done) if result else []
-    pages = {**(result.artifacts if result else {}), "summary": run_summary(summary, problems)}
-    attempt(show_summary, run.workspace.key, f"{run.month:%Y-%m}", pages, after=[publishing, *sending])
-    if summary:
-        print("\n".join(map(printable, ["", *summary])), flush=True)
-    if problems or result is None:
+    if result is None:
+        _show_failure(run.workspace, problems, after=[publishing, *sending])
         return Failed(message=record.message)
-    changes = [" ".join(line.split()) for line in result.summary if line.startswith(("Arrived", "Restated"))]
-    return Completed(message="; ".join(done or changes))
+    _show_result(run, result, problems, done, after=[publishing, *sending])
+    return Failed(message=record.message) if problems else Completed(message="; ".join(done or _changes(result)))
 
 
 def finish_failed(workspace: Workspace, record: RunRecord | None, error: Exception, is_told: bool = True) -> None:
@@ -84,6 +80,22 @@ def finish_failed(workspace: Workspace, record: RunRecord | None, error: Excepti
 def finish_refused(workspace: Workspace, error: Exception) -> None:
     """For wrong arguments, which only the person who gave them needs to hear of."""
     _show_failure(workspace, explain(error).splitlines())
+
+
+def _show_result(
+    run: Run, result: Published, problems: Sequence[str], done: Sequence[str], after: Sequence[State]
+) -> None:
+    summary = [
+        *labelled("Done", done),
+        *result.summary,
+        *labelled("Published", [str(run.workspace.database)]),
+        *labelled("Report", [str(run.workspace.report)]),
+    ]
+    pages = {**result.artifacts, "summary": run_summary(summary, problems)}
+    attempt(show_summary, run.workspace.key, f"{run.month:%Y-%m}", pages, after=after)
+    text = "\n".join(map(printable, summary))
+    get_run_logger().info("%s", text)  # the log is what the dashboard opens first
+    print(f"\n{text}", flush=True)
 
 
 def _show_failure(workspace: Workspace, problems: Sequence[str], after: Sequence[State] = ()) -> None:
@@ -121,13 +133,8 @@ def _once(lines: Sequence[str]) -> list[str]:
     return list(dict.fromkeys(lines))
 
 
-def _summary(workspace: Workspace, result: Published, done: Sequence[str]) -> list[str]:
-    return [
-        *labelled("Done", done),
-        *result.summary,
-        *labelled("Published", [str(workspace.database)]),
-        *labelled("Report", [str(workspace.report)]),
-    ]
+def _changes(result: Published) -> list[str]:
+    return [" ".join(line.split()) for line in result.summary if line.startswith(("Arrived", "Restated"))]
 
 
 @step(LAST_TASK)

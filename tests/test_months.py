@@ -1,14 +1,18 @@
 """Which month a run belongs to, and the arguments that the flows refuse."""
 
+from dataclasses import replace
 from datetime import date
 
+import pandas as pd
 import pytest
 from helpers import deliver, run
 
 from flows.models import backfill
+from riverwq.training.due import Conditions, why_due
 from schemas.errors import UsageError
 from schemas.months import month_of_run, run_of_edition
 from schemas.records import RunRecord
+from schemas.settings import Settings
 from warehouse.runs import run_records
 
 TODAY = date(2026, 12, 20)
@@ -41,6 +45,12 @@ def test_the_month_of_a_run(asked, scheduled, earlier, month):
 def test_a_month_that_a_run_cannot_have(asked, cause):
     with pytest.raises(UsageError, match=cause):
         month_of_run(asked, TODAY, TODAY, [record("2026-11")])
+
+
+def test_a_training_dated_in_the_future_does_not_put_off_the_next():
+    now = Conditions(month=TODAY, samples=100, settings_hash="", definition="", libraries="")
+    last = replace(now.recorded(1, "ec", "trained", "", None), month=date(2027, 12, 1))
+    assert why_due(now, last, pd.DataFrame(), Settings()) == "its last training was dated in the future"
 
 
 def test_an_edition_ends_with_its_month():
