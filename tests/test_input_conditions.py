@@ -55,6 +55,7 @@ def test_air_is_not_averaged_into_water():
         ("SAMPLE_STATE", "Fresh Water", ["Waste Water", "Ground Water", "Sediment"]),
         ("sampleMaterialType", "RIVER / RUNNING SURFACE WATER", ["FINAL SEWAGE EFFLUENT"]),
         ("LbSupport", "Eau", ["Sédiments", "Poissons"]),
+        ("TIPO CUERPO DE AGUA", "LÓTICO", ["SUBTERRÁNEO", "COSTERO"]),
         ("Matriz", "Agua superficial", ["Agua residual", "Agua subterránea"]),
     ],
 )
@@ -115,6 +116,11 @@ def test_a_calibration_check_is_not_the_river():
             "Libellé",
             ["1,mg/L,Résultat < au seuil de quantification", "2,mg/L,below the reporting limit", "3,mg/L,"],
             ["cl=<1", "cl=<2", "cl=3"],
+        ),
+        (
+            "Detection Condition,Detection Limit",
+            [",mg/L,Above Detection/Quantification Limit,900", ",mg/L,Bottle was frozen,", "3,mg/L,,"],
+            ["cl=>900", "held", "cl=3"],
         ),
         ("Sampled By", ["1,mg/L,J HUNTER", "2,mg/L,MARY REED"], ["cl=1", "cl=2"]),
     ],

@@ -13,7 +13,11 @@ from helpers import accepted, read, xlsx
 
 from riverwq.reading.applying.stations import Station
 from riverwq.reading.cells import containers
+from riverwq.reading.plan import Context
+from riverwq.reading.reader import read_file
 from schemas.errors import FileRejectedError
+from schemas.parameters import PARAMETERS
+from schemas.sources import Source
 
 HEADER = ["Station", "Date", "EC (µS/cm)", "Cl (mg/L)", "pH"]
 ROWS = [["A", "2021-04-03", 450, 12.5, 7.1], ["B", "2021-04-23", 1200, None, 8.25]]
@@ -88,9 +92,16 @@ FORMS = {
 
 @pytest.mark.parametrize("form", FORMS)
 def test_every_form_gives_the_same_values(form):
-    outcome = read(FORMS[form])
-    assert outcome.rows == EXPECTED
-    assert outcome.held.empty
+    """By the reader alone, which is many times faster than with a store."""
+    content = FORMS[form].encode() if isinstance(FORMS[form], str) else FORMS[form]
+    readings = read_file(content, Context(Source(), PARAMETERS)).readings
+    rows = readings.to_arrow().to_pylist()
+    found = [
+        (one["station_id"], str(one["sampled_at"].date()), one["parameter"], one["value"], one["censoring"])
+        for one in rows
+    ]
+    assert sorted(found) == EXPECTED
+    assert readings.is_open.all()
 
 
 def test_windows_1251_and_a_named_encoding():

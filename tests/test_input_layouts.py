@@ -14,38 +14,43 @@ def table(header, *rows):
     return "\n".join([f"Station,Date,{header}", *(row.replace("@", f"A,{DAY}") for row in rows), ""])
 
 
+def spelled(rows):
+    """The values of the 19 core parameters."""
+    return " ".join(f"{code}={sign or ''}{value:.4g}" for _, _, code, value, sign in rows if code in CODES)
+
+
 def found(content):
-    """The values of the 19 core parameters that stand."""
-    rows = [row[2:] for row in accepted(content) if row[2] in CODES]
-    return " ".join(f"{code}={sign or ''}{value:.4g}" for code, value, sign in rows)
+    return spelled(accepted(content))
 
 
-@pytest.mark.parametrize(
-    ("header", "expected"),
-    [
-        ("Nitrate as NO3-N (mg/L)", "no3=4.427"),
-        ("Ammonia (mg/L as NH3-N)", "nh4=1.288"),
-        ("Phosphate as PO4-P", "po4=3.066"),
-        ("Sulfate (mg/L S)", "so4=2.996"),
-        ("Nitrate (mg N-NO3/L)", "no3=4.427"),
-        ("Nitrate [mg{NO3}/L]", "no3=1"),
-        ("Ammonium mg NH4+/L", "nh4=1"),
-        ("Ca (me/l)", "ca=20.04"),
-        ("BOD5 (mg/L O2)", "bod5=1"),
-        ("Nitrógeno amoniacal", "nh4=1.288"),
-        ("Азот амонійний", "nh4=1.288"),
-        ("Reactive Phosphorus as P", "po4=3.066"),
-        ("Total Dissolved Solids @180°C", "tds=1"),
-        ("Bicarbonate Alkalinity as CaCO3", "hco3=1.219"),
-        ("NO3-N + NO2-N", "no3=4.427"),
-        ("EC uS", "ec=1"),
-        ("Nitrate (?g/L)", ""),
-        ("Total Phosphate", ""),
-        ("Na%", ""),
-    ],
-)
-def test_headers(header, expected):
-    assert found(table(f"{header},Cl", "@,1,")) == expected
+HEADERS = [
+    ("Nitrate as NO3-N (mg/L)", "no3=4.427"),
+    ("Ammonia (mg/L as NH3-N)", "nh4=1.288"),
+    ("Phosphate as PO4-P", "po4=3.066"),
+    ("Sulfate (mg/L S)", "so4=2.996"),
+    ("Nitrate (mg N-NO3/L)", "no3=4.427"),
+    ("Nitrate [mg{NO3}/L]", "no3=1"),
+    ("Ammonium mg NH4+/L", "nh4=1"),
+    ("Ca (me/l)", "ca=20.04"),
+    ("BOD5 (mg/L O2)", "bod5=1"),
+    ("Nitrógeno amoniacal", "nh4=1.288"),
+    ("Азот амонійний", "nh4=1.288"),
+    ("Reactive Phosphorus as P", "po4=3.066"),
+    ("Total Dissolved Solids @180°C", "tds=1"),
+    ("Bicarbonate Alkalinity as CaCO3", "hco3=1.219"),
+    ("NO3-N + NO2-N", "no3=4.427"),
+    ("EC uS", "ec=1"),
+    ("Nitrate (?g/L)", ""),
+    ("Total Phosphate", ""),
+    ("Na%", ""),
+]
+
+
+def test_headers():
+    """In one file, with a station for each header, so that each is read as if alone."""
+    sheets = {f"s{at}": [["Station", "Date", header, "Cl"], [header, DAY, 1]] for at, (header, _) in enumerate(HEADERS)}
+    rows = accepted(xlsx(**sheets))
+    assert [(header, spelled(row for row in rows if row[0] == header)) for header, _ in HEADERS] == HEADERS
 
 
 LONG = "Parameter,Result,Unit"

@@ -53,6 +53,9 @@ def standing(content):
         ("Fargetall", "mg Pt/l", "colour=2"),
         ("Zn o", "µg/L", "zn_dissolved=2"),
         ("Depth of snow", "", "depth_of_snow_no_unit=2"),
+        ("pH mV", "", "ph_mv=2"),
+        ("BOD5", "mg/L di O2", "bod5=2"),
+        ("Total Phosphorus, mixed forms", "mg/L", "tp=2"),
         ("Fluoride", "mg/L", "fluoride=2"),
         ("Manganese", "mg/L", "mn=2000"),
         ("Manganese", "", "no_unit"),
@@ -118,6 +121,11 @@ def test_what_release_1_stored_as_the_ion_stays_and_is_told():
 def test_a_fraction_completes_the_name_of_an_element():
     rows = ["Phosphorus;1;mg/L;Total", "Phosphorus;0.5;mg/L;Dissolved"]
     assert fates(table(f"{LONG};Fraction", *rows)) == "tp=1 tdp=0.5"
+
+
+def test_the_dutch_give_the_basis_and_the_fraction_in_one_cell():
+    rows = ["nitraat;1;mg/l;Nnf", "zink;2;ug/l;nf", "zink;6;ug/l;NVT"]
+    assert fates(table(f"{LONG};Hoedanigheid", *rows)) == "no3=4.4268 zn_dissolved=2 zn=6"
 
 
 def test_a_symbol_gives_the_fraction_that_the_name_lacks():

@@ -54,6 +54,17 @@ def test_a_way_of_sampling_is_not_the_station():
     assert {row[0] for row in found} == {"S0", "S1", "S2", "S3", "S4"}
 
 
+def test_directions_to_a_station_are_not_its_id():
+    content = lines("Site Name,Location,Lat,Lon", "Mill,It is under the old bridge on the road to town.,51.1,-2.1")
+    assert [station.station_id for station in read(content).contents.stations] == ["Mill"]
+
+
+def test_stations_that_may_be_one_are_told():
+    outcome = read(lines("Station,Date,pH", *(f"{station},{DAYS[0]},7" for station in ("Mill", "Ｍｉｌｌ", "mill."))))
+    assert [station.station_id for station in outcome.contents.stations] == ["Mill", "mill."]
+    assert "'Mill' and 'mill.' are taken as two stations" in outcome.delivery.message
+
+
 def test_the_filled_one_of_two_dates_is_taken():
     content = lines("Station ID|Start Date|Start Time|End Date|End Time|pH", "7|||05/16/2023|14:35|7.9")
     assert accepted(content) == [("7", "2023-05-16 14:35:00", "ph", 7.9, None)]
@@ -73,6 +84,7 @@ def test_the_filled_one_of_two_dates_is_taken():
         (lines("Name,2025.03,2025.03,2025.04,2025.04", "Name,pH,DO,pH,DO", "Mill,7,9,8,10"), "across the columns"),
         (lines("Time  Temp  pH", "", *["080000  22.75  7.1"] * 20), "lined up with spaces"),
         (lines("Station,Date,pH", f"A,{DAYS[0]},"), "all empty"),
+        (lines("Station,Date,Result,Unit", f"A,{DAYS[0]},3,mg/L"), "which parameter 'Result' is of"),
     ],
     ids=lambda text: text[:24],
 )

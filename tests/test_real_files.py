@@ -12,6 +12,7 @@ from helpers import one, read, rows, run, shared, workspace_at
 
 from riverwq.reading.plan import Context
 from riverwq.reading.reader import read_file
+from riverwq.reading.readings import row_numbers
 from schemas.errors import FileRejectedError
 from schemas.parameters import PARAMETERS
 from schemas.sources import Source
@@ -64,8 +65,14 @@ def content_of(name):
 
 
 @cache
-def outcome_of(name):
-    return read(content_of(name), **BLOCKS.get(name, {}))
+def contents_of(name):
+    """By the reader alone."""
+    return read_file(content_of(name), Context(Source(**BLOCKS.get(name, {})), PARAMETERS))
+
+
+def readings_of(name):
+    readings = contents_of(name).readings.to_arrow().to_pandas()
+    return readings.assign(source_row=row_numbers(readings["cell"].to_numpy()))
 
 
 def plain_rows(name):
@@ -79,24 +86,24 @@ def plain_rows(name):
 @pytest.mark.parametrize("name", FILES)
 def test_values_are_those_of_the_file(name):
     _, code, factor, column, station = FILES[name]
-    readings = outcome_of(name).readings
-    ours = readings[
-        (readings["parameter"] == code) & (readings["outcome"] == "accepted") & readings["censoring"].isna()
-    ]
+    readings = readings_of(name)
+    ours = readings[(readings["parameter"] == code) & readings["outcome"].isna() & readings["censoring"].isna()]
+    ours = ours[ours["preference"] == ours["preference"].min()]  # the others are the same results on another basis
     theirs = plain_rows(name).loc[ours["source_row"]]
     assert len(ours) >= 3
-    stations = zip(ours["station_id"], theirs[station].str.strip(), strict=True)
+    stations = zip(ours["station_id"], theirs[station].str.split().str.join(" "), strict=True)
     assert all(mine.endswith(written) for mine, written in stations if written.isascii())
     written = theirs[column].str.replace(",", ".").astype(float).to_numpy()
-    scale = np.where(ours["raw_unit"] == "g/L", 1000, factor)
+    in_other_units = {"g/L": 1000, "mS/cm": 1000}
+    scale = ours["raw_unit"].astype(object).map(in_other_units).fillna(factor).astype(float)
     assert np.allclose(ours["value"], written * scale, rtol=1e-3)
 
 
 @pytest.mark.parametrize("name", LONG)
 def test_every_row_with_a_result_is_one_reading(name):
     theirs = plain_rows(name)[list(filter(None, [FILES[name][3], LONG[name]]))].fillna("")
-    has_result = ~theirs.isin(["", "NA"]).all(axis=1)
-    assert sorted(outcome_of(name).readings["source_row"]) == list(theirs.index[has_result])
+    has_result = ~theirs.isin(["", "NA", "Not Reported", "Not reported"]).all(axis=1)
+    assert sorted(readings_of(name)["source_row"]) == list(theirs.index[has_result])
 
 
 def test_every_result_of_an_esdat_delivery_is_one_reading():
@@ -114,7 +121,7 @@ def test_an_als_certificate_keeps_its_own_checks_apart():
 
 def test_nine_tenths_of_ecccs_results_stand():
     name = "eccc_missouri_basin.csv"
-    assert len(outcome_of(name).standing) >= 0.9 * len(plain_rows(name))
+    assert len(read(content_of(name)).standing) >= 0.9 * len(plain_rows(name))
 
 
 def test_one_line_settles_the_two_ph_columns_of_jemez():
@@ -124,7 +131,7 @@ def test_one_line_settles_the_two_ph_columns_of_jemez():
 
 
 def test_one_line_settles_the_negatives_of_florida():
-    ((_, plan),) = outcome_of("florida_s65e.csv").contents.plans
+    ((_, plan),) = contents_of("florida_s65e.csv").plans
     assert [line[:4] for doubt in plan.doubts for line in doubt.suggestions] == [("", "negative_means", "<", True)]
     readings = read_file(content_of("florida_s65e.csv"), Context(Source(negative_means="<"), PARAMETERS)).readings
     is_phosphorus = readings.texts["parameter"].map("tp".__eq__)
@@ -133,7 +140,7 @@ def test_one_line_settles_the_negatives_of_florida():
 
 
 def test_southern_bug_has_six_impossible_values():
-    outcome = outcome_of("southern_bug_2000_2021.csv")
+    outcome = read(content_of("southern_bug_2000_2021.csv"))
     assert outcome.delivery.values_read == 25_596
     assert list(outcome.held["parameter"]) == ["o2"] * 6
 

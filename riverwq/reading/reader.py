@@ -1,6 +1,6 @@
 """Reading one file: bytes to sheets, sheets to tables, each table to its plan, and each plan to readings."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,7 +14,7 @@ from riverwq.reading.detection.tables import find_table
 from riverwq.reading.plan import Context, Plan
 from riverwq.reading.readings import SET_ASIDE, Readings, Verdict
 from riverwq.reading.table import Table
-from schemas.errors import FileRejectedError, NoResultsError
+from schemas.errors import FileRejectedError, NoResultsError, Suggestion
 from schemas.limits import MAX_READINGS
 
 _HIDDEN = Verdict(SET_ASIDE, "hidden_sheet", "its sheet is hidden; the source's `sheet` can name it")
@@ -51,6 +51,7 @@ def read_tables(tables: list[Table], context: Context, without_table: Sequence[F
     for station in (station for _, listed in parts for station in listed):
         stations[station.station_id] = stations.get(station.station_id, station).completed_by(station)
     notes = [note for _, plan in plans for note in (*(doubt.message for doubt in plan.doubts), *plan.notes)]
+    notes += _lookalikes(stations)
     notes += [f"not read: {error}" for error in passed_over]
     return FileContents(readings, list(stations.values()), plans, list(dict.fromkeys(notes)))
 
@@ -78,9 +79,19 @@ def _plans(tables: list[Table], context: Context) -> tuple[list[tuple[Table, Pla
             cause = _of_sheet(table.name, error)
             if not isinstance(error, NoResultsError) and not table.is_hidden:
                 advice = "; the source's `sheet` names the only one to read" if len(tables) > 1 else ""
-                raise FileRejectedError(cause + advice, error.suggestions) from None
+                sheets = [one.name for one, plan in plans if plan.results and one.separator is None]
+                lines = [Suggestion("", "sheet", name, why="if it has all the results") for name in sheets[:1]]
+                raise FileRejectedError(cause + advice, [*lines, *error.suggestions]) from None
             passed_over.append(FileRejectedError(cause, error.suggestions))
     return plans, passed_over
+
+
+def _lookalikes(station_ids: Iterable[str]) -> Iterator[str]:
+    """Ids are taken as they are typed, so a slip makes a new station."""
+    seen: dict[str, str] = {}
+    for station in station_ids:
+        if (first := seen.setdefault(station.casefold().rstrip(".,;"), station)) != station:
+            yield f"{first!r} and {station!r} are taken as two stations; if they are one, correct the file"
 
 
 def _of_sheet(name: str, error: FileRejectedError) -> str:

@@ -16,6 +16,7 @@ from riverwq.reading.table import Table
 from schemas.errors import FileRejectedError
 
 _DITTOS = set(VOCABULARY["dittos"])
+_FULL_WIDTH = {code + 0xFEE0: code for code in range(0x21, 0x7F)}  # Latin letters as East Asian keyboards type them
 _GREATEST = {"river_km": np.inf, "latitude": 90, "longitude": 180}
 
 
@@ -48,7 +49,8 @@ def station_ids(table: Table, plan: Plan) -> Cells:
 
 
 def _station_id(text: str, plan: Plan) -> str:
-    prefix, text = plan.source.station_prefix, unicodedata.normalize("NFC", " ".join(text.split()))
+    prefix = plan.source.station_prefix
+    text = unicodedata.normalize("NFC", " ".join(text.split())).translate(_FULL_WIDTH)
     return prefix + text.removeprefix(prefix) if text and text not in _DITTOS else ""
 
 

@@ -118,21 +118,32 @@ class TextSheet:
             rest = pa.array([row[position] if position < len(row) else "" for row in ragged.values()], "string")
             columns.append(Cells.of(pa.chunked_array([*chunks, rest])))
 
-        last_numbers = max((at for at, cells in enumerate(columns) if ragged and _has_digits(cells)), default=0)
+        return Body(order + first_row + 1, columns, self._misshapen(first_row, width, columns, ragged))
+
+    def _misshapen(
+        self, first_row: int, width: int, columns: list[Cells], ragged: dict[int, list[str]]
+    ) -> dict[int, str]:
+        """The ragged rows whose cells may have shifted, each with the cause. They are the last of `columns`."""
+        if not ragged:
+            return {}
+        count, header_width = len(columns[0].codes), len(columns)
+        last_numbers = max((at for at, cells in enumerate(columns) if _has_digits(cells)), default=0)
         trims = self._drops_empty_ends(first_row, width, ragged, last_numbers)
         # Where the last column is never empty, an empty cell after it is a spare separator and shifts nothing.
-        is_regular = bool(ragged) and table.num_rows > 1 and width == header_width
-        is_last_filled = is_regular and bool(columns[-1].is_filled[: table.num_rows].all())
+        whole_rows = count - len(ragged)
+        is_last_filled = whole_rows > 1 and width == header_width and bool(columns[-1].is_filled[:whole_rows].all())
         cut_off = None if self._utf8.endswith((b"\n", b"\r")) else count - 1
-        misshapen = {
+
+        def fits(index: int, row: list[str]) -> bool:
+            if len(row) > width:
+                return len(row) <= header_width + is_last_filled and not row[-1]
+            return len(row) >= min(width, header_width) or (trims and index != cut_off)
+
+        return {
             first_row + index + 1: f"the row has {len(row)} cells where {width} are expected"
             for index, row in ragged.items()
-            if any(row)
-            and not _fits(
-                row, width, header_width + is_last_filled * (len(row) > width), may_be_short=trims and index != cut_off
-            )
+            if any(row) and not fits(index, row)
         }
-        return Body(order + first_row + 1, columns, misshapen)
 
     def _usual_width(self, first_row: int, header_width: int) -> int:
         """The header's width, unless either it or the rows end with a spare separator."""
@@ -147,7 +158,7 @@ class TextSheet:
 
     def _drops_empty_ends(self, first_row: int, width: int, ragged: dict[int, list[str]], last_numbers: int) -> bool:
         """Whether short rows are the writer's habit, and not a lost cell that shifts the rest."""
-        if not ragged or any(len(row) == width and any(row) and not row[-1] for row in self.head[first_row:]):
+        if any(len(row) == width and any(row) and not row[-1] for row in self.head[first_row:]):
             return False
         short = [row for row in ragged.values() if 1 < len(row) < width]
         return len(short) > 1 or all(len(row) > last_numbers for row in short)
@@ -209,9 +220,3 @@ def _has_digits(cells: Cells) -> bool:
 
 def _open_quote(row: int) -> FileRejectedError:
     return FileRejectedError(f"row {row} has a quote that is not closed, or that encloses the whole row")
-
-
-def _fits(row: list[str], width: int, header_width: int, may_be_short: bool) -> bool:
-    if len(row) > width:
-        return len(row) <= header_width and not row[-1]
-    return len(row) >= min(width, header_width) or may_be_short

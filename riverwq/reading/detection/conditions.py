@@ -183,11 +183,12 @@ def _mark_effect(text: str, column: Contents, said: str, role: str, is_lenient: 
     censoring = "<" if "<" in remarks else ">" if ">" in remarks else ""
     flags, verdict = [flag for flag in FLAGS if flag in remarks], None
     is_usual = column.texts.get(text, 0) > max(_USUAL_SHARE * len(column.cells.codes), _LEAST_ROWS)
+    has_no_comments = role == "status" or "condition" in key(column.header)
     if "rejected" in remarks:
         verdict = Verdict(REJECTED, "rejected_by_lab", f"{said}: the lab rejected it")
     elif "suspect" in remarks or {"<", ">"} <= remarks:
         verdict = Verdict(HELD, "doubted_by_lab", f"{said}, so the value is in doubt")
-    elif "unknown" in remarks and not is_usual and (_is_code(text) or role == "status"):
+    elif "unknown" in remarks and not is_usual and (_is_code(text) or has_no_comments):
         if is_lenient:
             flags.append("qualified")
         else:

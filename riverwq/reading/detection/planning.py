@@ -118,6 +118,7 @@ def _with_no_result_codes(plan: Plan, table: Table, columns: list[Results]) -> P
 def _with_results(plan: Plan, table: Table, casting: Casting, columns: list[Results], settled: Settled) -> Plan:
     context = replace(casting.context, source=plan.source)
     columns = with_labels(table, columns, casting.declared, context, has_preset=bool(plan.preset))
+    refusals.refuse_unnamed(table, columns)
     columns, decimal = notation.with_decimals(table, columns, plan.source, settled.decimal)
     return replace(plan, results=tuple(columns), settled=replace(plan.settled, decimal=decimal))
 

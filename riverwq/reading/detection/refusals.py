@@ -47,6 +47,13 @@ def refuse_absent_filter(table: Table, source: Source) -> None:
             raise FileRejectedError(f"the source's `keep` names the column {header!r}, which it does not have")
 
 
+def refuse_unnamed(table: Table, columns: Sequence[Results]) -> None:
+    names = {label.raw_name for results in columns for label in results.labels if label.count}
+    if names == {""}:
+        title = table.title(columns[0].position)
+        raise FileRejectedError(f"nothing says which parameter {title!r} is of; name it in a source's `columns`")
+
+
 def refuse_undated(table: Table, columns: Sequence[Results], days: Cells, clocks: Cells, times: np.ndarray) -> None:
     if not np.isnat(times).all():
         return

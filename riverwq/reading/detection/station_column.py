@@ -44,11 +44,17 @@ def find_station(casting: Casting, has_station: bool) -> None:
 
 def is_outdone(station: Contents, casting: Casting) -> bool:
     """`Sample Location` may hold `Bank` and `Bridge`, beside a `Site Code` that has the many real stations."""
+    if casting.of("name") and station.share(_is_a_sentence) > 0.5:  # `Location` may give directions
+        return True
     ids = (one for one in casting.free if _is_an_id(one) and hints_at(one.header, "station"))
     return not _is_an_id(station) and any(
         len(one.texts) > 2 * len(station.texts) and _recurs(one, casting) and _could_be_station(one, casting)
         for one in ids
     )
+
+
+def _is_a_sentence(text: str) -> bool:
+    return len(text.split()) > 8
 
 
 def _is_an_id(column: Contents) -> bool:
@@ -60,8 +66,10 @@ def _could_be_station(column: Contents, casting: Casting) -> bool:
     is_sparse = column.filled < max(one.filled for one in casting.columns) / 2
     if is_sparse or _answers_a_question(column) or column.share(is_date) + column.share(is_clock) > 0.5:
         return False
+    if not is_hinted and rules_out(column.header, "station"):
+        return False
     if column.numbers <= 0.5:
-        return is_hinted or not rules_out(column.header, "station")
+        return True
     # Whole numbers are results or counters, unless something says otherwise.
     if column.share(lambda text: re.fullmatch(r"\d+(\.0)?", text)) <= 0.9 or split_unit(column.header)[1].unit:
         return False

@@ -73,17 +73,22 @@ def _header_row(head: list[list[str]], context: Context) -> tuple[float, int | N
             continue
         if any(map(is_date, cells)):
             continue
-        roles = set(map(role_of, cells)) - {None}
-        names = sum(key(cell) in declared or bool(understand(cell, context.catalogue)) for cell in cells)
-        score = (
-            len(roles) + min(names, 3) / 2 + 10 * bool(preset_of(row)) + _filled(row) / (widest + 1) - 3 * (not is_wide)
-        )
-        score += 3 * (not is_wide and "date" in roles and len(roles) + names > 2)
+        score = _score(row, cells, widest, context)
         if score > best[0]:
             best, has_header = (score, index), True
         if (candidates := candidates + 1) > _MOST_CANDIDATES and has_header:
             break
     return best
+
+
+def _score(row: list[str], cells: list[str], widest: int, context: Context) -> float:
+    """How much like a header a row is. `cells` are the first of its filled ones."""
+    declared = keys(context.source.columns)
+    roles = set(map(role_of, cells)) - {None}
+    names = sum(key(cell) in declared or bool(understand(cell, context.catalogue)) for cell in cells)
+    # A narrow row is a title, unless it names the date and more.
+    is_a_title = _filled(row) <= widest / 2 and not ("date" in roles and len(roles) + names > 2)
+    return len(roles) + min(names, 3) / 2 + 10 * bool(preset_of(row)) + _filled(row) / (widest + 1) - 3 * is_a_title
 
 
 def _table(sheet: Sheet, number: int, index: int, context: Context) -> Table:

@@ -1,5 +1,6 @@
 """All that a table writes about each kind of result: its names, unit, fraction and method."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
@@ -16,6 +17,7 @@ from riverwq.reading.table import Table
 from schemas.sources import Source
 
 _ROLES = ("code", "parameter", "unit", "limit_unit", "basis", "fraction", "method", "duration", "statistic")
+_AFTER_FILTRATION = re.compile(r"([NPC]?)nf")  # the Dutch give a basis and a fraction in one: Nnf is N, filtered
 _TEST_GROUPS = keys(VOCABULARY["test_groups"])
 
 
@@ -68,6 +70,8 @@ def written_labels(
         facts = {role: text for (role, _), text in cells if role != "parameter" and not is_missing(text, source)}
         in_limit = split_unit(f"limit {facts.pop('limit', '')}")[1].unit
         facts.setdefault("limit_unit", in_limit.text if in_limit else limit_unit)
+        if filtered := _AFTER_FILTRATION.fullmatch(facts.get("basis", "")):
+            facts |= {"basis": filtered[1], "fraction": "dissolved"}
         written = Written((), count, False, suffix=suffix, column_unit=results.unit, **facts)
         if results.is_long:
             named = [(table.header[at], text) for (role, at), text in cells if role == "parameter"]

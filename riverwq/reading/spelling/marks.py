@@ -10,11 +10,15 @@ from schemas.sources import Source
 _MISSING = {fold(word) for word in VOCABULARY["missing"]}
 _ASKS, _ANSWERS = by_key(VOCABULARY["non_detect_if"]), by_key(VOCABULARY["answers"])
 _SEVERAL_CODES = re.compile(r"(?:[A-Z<>][A-Z\d+-]{0,5}[,;:/ ]+)+[A-Za-z<>][A-Z\d+-]{0,5}")
-# `Below the limit of quantification`, in the languages of the usual exports.
-_UNDER_A_LIMIT = re.compile(
-    r"(?:(?:result\w*|val\w+|(?:mess)?wert) )?(?:is )?(?:<|below|less than|under|unter|kleiner|inferi\w+|menor|abaixo)"
-    r"[^\d<>]{0,25}(?:detec|[qc]uanti|report|bestimmungs|nachweis|rapport|rileva|\b(?:lo[dqr]|l[dqc]|mdl)\b)[^\d<>]*"
-)
+# `Below the limit of quantification` and its opposite, in the languages of the usual exports.
+_SUBJECT = r"(?:(?:result\w*|val\w+|(?:mess)?wert) )?(?:is )?"
+_KINDS_OF_LIMIT = r"detec|[qc]uanti|report|bestimmungs|nachweis|rapport|rileva|\b(?:lo[dqr]|l[dqc]|mdl)\b"
+_LIMIT = rf"[^\d<>]{{0,25}}(?:{_KINDS_OF_LIMIT})[^\d<>]*"
+_PHRASES = {
+    "<": re.compile(rf"{_SUBJECT}(?:<|below|less than|under|unter|kleiner|inferi\w+|menor|abaixo){_LIMIT}"),
+    # A value that is merely above the detection limit is an ordinary one.
+    ">": re.compile(rf"{_SUBJECT}above (?:the )?(?:upper |detection/){_LIMIT}"),
+}
 _AGENCY_HEADERS = {"wqx": "measurequalifier", "usgs_daily": r"\d{10}cd$"}  # these keep their codes in any file
 _SIDES = {"left": "<", "right": ">"}  # as statisticians name censored values
 _SIDE_HEADERS = ("symbol", "censoring", "censored", "censor", "cen")
@@ -45,7 +49,7 @@ def is_missing(text: str, source: Source) -> bool:
 def remark_in_cell(text: str, source: Source) -> str:
     """What a word in a result's own cell says, such as ND. It is empty for a word that is not known."""
     known = source.remarks.get(text) or _words("anywhere").get(_compact(text))
-    return known or ("<" if _UNDER_A_LIMIT.fullmatch(fold(text)) else "")
+    return known or next((sign for sign, phrase in _PHRASES.items() if phrase.fullmatch(fold(text))), "")
 
 
 def remarks_in_column(text: str, header: str, source: Source) -> frozenset[str]:

@@ -109,7 +109,7 @@ def understand_unit(text: str) -> Meaning:
         return Meaning(unit=unit)
     temperature, rest = _cut(_AT_TEMPERATURE, fold(text))
     unit, rest = find_unit(rest)
-    beside = re.sub(rf"^(?:as|als|en|como)(?=(?:{_SPECIES}))", "", "".join(tokens(rest)))
+    beside = re.sub(rf"^(?:as|als|en|como|d[ei])(?=(?:{_SPECIES}))", "", "".join(tokens(rest)))
     is_basis = bool(re.fullmatch(_SPECIES, beside) or _ION_AS_ELEMENT.fullmatch(beside) or beside in _BASES)
     if beside and not is_basis and not (unit and len(beside) <= 2):
         return Meaning(unknown_unit=text)
@@ -168,6 +168,8 @@ def _read(text: str, catalogue: Catalogue) -> Meaning | None:
         return None
     if unit and unit.kind == "percent" and not (catalogue[name].in_percent or catalogue[name].unit == "%"):
         return None  # Na% is a share of the cations
+    if unit and unit.kind == "voltage" and not catalogue[name].is_own:
+        return None  # `pH mV` is the electrode's own signal
     index = _index(catalogue)
     return Meaning(
         name=name,

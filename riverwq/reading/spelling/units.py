@@ -80,7 +80,7 @@ _NAMED = {
         rf"ml{_PER}(?:day|d)": Unit("flow", 1000 / 86_400),  # megalitres
         r"(?:deg(?:rees?)?[\s_.]*|o)(?:celsius|centigrade|c)|celsius|cel": Unit("temperature"),
         r"deg(?:rees?)?[\s_.]*(?:fahrenheit|f)|fahrenheit|(?<=[(\[])of(?=[)\]])|\bof$": _FAHRENHEIT,
-        r"(?:ph|std|standard)[\s_]*units?|s\.?u\.?|(?:unite|unidade?)s? (?:de )?ph|-?log ?\[h\+?\]?": Unit("ph"),
+        r"(?:ph|std|standard)[\s_]*units?|s\.?u\.?|uni(?:t[ea]|dade?)s? (?:d[ei] )?ph|-?log ?\[h\+?\]?": Unit("ph"),
         r"unitless(?: value)?|dimensionless|ohne|sans unite": Unit("number"),
         r"percent(?: of saturation)?|pct": Unit("percent"),
         r"ntu|fnu|ftu|ntru|unt|nfu|nephelometric turbidity units": Unit("turbidity"),
