@@ -119,6 +119,14 @@ def test_an_als_certificate_keeps_its_own_checks_apart():
     assert outcome.standing.groupby(["station_id", "sampled_at"]).ngroups == 7
 
 
+def test_ceden_sets_aside_just_what_is_not_sample_water():
+    name = "ceden_sonoma.txt"
+    theirs, ours = plain_rows(name), readings_of(name)
+    assert set(ours["source_row"][ours["outcome"] == "set aside"]) == set(
+        theirs.query("MatrixName != 'samplewater'").index
+    )
+
+
 def test_nine_tenths_of_ecccs_results_stand():
     name = "eccc_missouri_basin.csv"
     assert len(read(content_of(name)).standing) >= 0.9 * len(plain_rows(name))
