@@ -22,7 +22,7 @@ class OwnExpectation(Section):
     model_config = ConfigDict(extra="allow")
 
     expectation: str
-    column: str | None = "value"
+    column: str = "value"
     parameter: str | None = None  # only the readings of this parameter are checked
     sources: list[str] = []  # only the deliveries of these sources are checked
     action: Literal["hold", "flag"] = "flag"
@@ -32,6 +32,10 @@ class OwnExpectation(Section):
         if "row_condition" in self.arguments:
             raise ValueError("row_condition is not supported; choose readings with `parameter` and `sources`")
         return self
+
+    @property
+    def recorded_action(self) -> str:
+        return "quarantine" if self.action == "hold" else "flag"
 
     @property
     def arguments(self) -> dict[str, Any]:

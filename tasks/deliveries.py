@@ -193,7 +193,8 @@ def _tables(
 ) -> tuple[dict[str, Rows], dict[int, Delivery]]:
     """The commit's tables, and each file's row with its counts."""
     # Great Expectations takes seconds to import, and many runs read nothing.
-    from riverwq.intake.validation import validate, validate_own
+    from riverwq.intake.own_validation import validate_own
+    from riverwq.intake.validation import validate
 
     readings = Readings.joined([file.contents.readings for file in files if len(file.contents.readings)])
     parameters = {file.delivery.arrival: file.parameters for file in files}

@@ -16,7 +16,7 @@ def checked_settings(workspace: Workspace) -> Settings:
 
         check_skipped(settings.training.skip)
     if settings.validations:
-        from riverwq.intake.validation import check_own
+        from riverwq.intake.own_validation import check_own
 
         check_own(settings.validations)
     return settings

@@ -5,7 +5,7 @@ import re
 import pytest
 from helpers import ROOT, deliver, read, river, rows, run, workspace_at
 
-from riverwq.intake.validation import check_own
+from riverwq.intake.own_validation import check_own
 from riverwq.reading.detection.headers import ROLES, check_reading_settings
 from schemas.expectations import OwnExpectation
 from schemas.parameters import OwnParameter

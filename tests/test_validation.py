@@ -59,8 +59,10 @@ def test_own_expectations_hold_flag_and_judge_a_whole_delivery(workspace):
 
 
 def test_great_expectations_is_called_as_often_for_many_parameters_as_for_one(monkeypatch):
-    calls, results = [], validation._results
-    monkeypatch.setattr(validation, "_results", lambda rules, batch: calls.append(len(rules)) or results(rules, batch))
+    calls, results = [], validation.results_of
+    monkeypatch.setattr(
+        validation, "results_of", lambda rules, batch: calls.append(len(rules)) or results(rules, batch)
+    )
     for count in (1, 200):
         read(
             "station,date,parameter,value,unit\n"

@@ -46,7 +46,8 @@ WITH facts AS (
 SELECT
     station_id,
     arg_max(COLUMNS(['name', 'river', 'river_km', 'latitude', 'longitude', 'groups']), (is_present, arrival)),
-    (SELECT string_agg(former_id, ', ' ORDER BY former_id) FROM present_ids WHERE present_id = station_id) AS former_ids,
+    (SELECT string_agg(former_id, ', ' ORDER BY former_id) FROM present_ids WHERE present_id = station_id)
+        AS former_ids,
     arg_max_null(closed, arrival) FILTER (says_if_closed AND is_present) AS closed,
     first(source ORDER BY values_read = 0, arrival) AS source
 FROM facts JOIN deliveries USING (arrival)

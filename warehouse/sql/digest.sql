@@ -59,7 +59,8 @@ FROM quarantine WHERE NOT is_resolved ORDER BY arrival DESC, source_sheet, sourc
 -- name: restated
 SELECT restatements.*, unit, count(*) OVER () AS total
 FROM restatements SEMI JOIN news USING (arrival) LEFT JOIN parameters USING (parameter)
-ORDER BY coalesce(abs(new_value - old_value) < 0.001 * abs(old_value), false), sampled_at DESC, station_id, parameter, arrival
+ORDER BY coalesce(abs(new_value - old_value) < 0.001 * abs(old_value), false),
+    sampled_at DESC, station_id, parameter, arrival
 LIMIT 300;
 
 -- name: restated_now
@@ -82,7 +83,8 @@ ORDER BY last_visit DESC, station_id;
 -- name: wqi_by_month
 -- The worst sample of each of a source's last 24 months.
 WITH ends AS (
-    SELECT source, date_trunc('month', max(sampled_at)) AS last_month FROM wqi JOIN stations USING (station_id) GROUP BY ALL
+    SELECT source, date_trunc('month', max(sampled_at)) AS last_month FROM wqi JOIN stations USING (station_id)
+    GROUP BY ALL
 )
 SELECT source, last_month, date_trunc('month', sampled_at) AS month, wqi.*
 FROM wqi JOIN stations USING (station_id) JOIN ends USING (source)
@@ -97,7 +99,10 @@ FROM reach_changes ORDER BY river, river_km DESC, parameter;
 WITH placed AS (
     SELECT station_id, coalesce(river, source) AS river, river_km FROM stations WHERE river_km IS NOT NULL
 ),
-shown AS (FROM placed SEMI JOIN (SELECT river FROM placed GROUP BY ALL ORDER BY count(*) DESC, river LIMIT 6) USING (river))
+shown AS (
+    FROM placed SEMI JOIN (SELECT river FROM placed GROUP BY ALL
+    ORDER BY count(*) DESC, river LIMIT 6) USING (river)
+)
 SELECT river, river_km, station_id, median(COLUMNS(['wqi', 'ec', 'nh4', 'bod5', 'o2', 'po4', 'no3', 'cl']))
 FROM shown JOIN samples USING (station_id) LEFT JOIN (FROM wqi WHERE NOT is_estimate) USING (station_id, sampled_at)
 GROUP BY ALL ORDER BY river, river_km DESC;

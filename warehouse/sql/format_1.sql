@@ -4,7 +4,8 @@
 -- name: deliveries
 SELECT
     * EXCLUDE (commit, values_commit), arrival AS step, 'delivery' AS cause,
-    CASE WHEN values_commit IS NOT NULL THEN $commit END AS values_commit, values_commit IS NOT NULL AS is_from_format_1,
+    CASE WHEN values_commit IS NOT NULL THEN $commit END AS values_commit,
+    values_commit IS NOT NULL AS is_from_format_1,
     $blocks[list_position($sources, named_source)] AS settings_blocks
 FROM latest ORDER BY arrival;
 
@@ -12,11 +13,13 @@ FROM latest ORDER BY arrival;
 WITH kept AS (
     SELECT * EXCLUDE (commit) FROM old.measurements SEMI JOIN last_read USING (commit)
     UNION ALL BY NAME
-    SELECT * EXCLUDE (commit, message, raw_unit), message AS reason, raw_unit AS read_unit, 'held' AS outcome, 0 AS preference
+    SELECT * EXCLUDE (commit, message, raw_unit), message AS reason, raw_unit AS read_unit, 'held' AS outcome,
+        0 AS preference
     FROM old.quarantine SEMI JOIN last_read USING (commit)
 )
 SELECT
-    kept.* EXCLUDE (source_row) REPLACE (nullif(source_sheet, '') AS source_sheet, coalesce(parameter, 'unnamed') AS parameter),
+    kept.* EXCLUDE (source_row) REPLACE (nullif(source_sheet, '') AS source_sheet, coalesce(parameter, 'unnamed')
+        AS parameter),
     unit, basis, 0 AS variant, false AS is_series,
     -- Their columns are not known, so they are numbered from where no file's columns reach.
     (source_row << 16) + 10000 + row_number() OVER (
@@ -38,7 +41,8 @@ FROM old.set_aside SEMI JOIN last_read USING (commit);
 WITH accepted AS (
     SELECT measurements.*, source_file
     FROM old.measurements JOIN latest ON measurements.commit = values_commit WHERE status = 'accepted'
-    QUALIFY preference = min(preference) OVER (PARTITION BY station_id, sampled_at, parameter ORDER BY measurements.arrival)
+    QUALIFY preference = min(preference) OVER (PARTITION BY station_id, sampled_at, parameter
+        ORDER BY measurements.arrival)
 )
 SELECT
     station_id, sampled_at, parameter, arrival, source_file, 'delivery' AS cause,

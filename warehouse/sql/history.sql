@@ -2,7 +2,8 @@
 FROM stored.deliveries QUALIFY commit = max(commit) OVER (PARTITION BY arrival) ORDER BY arrival;
 
 -- name: deliveries_since
-FROM stored.deliveries WHERE commit >= $commit AND cause <> 'withdrawal' AND status <> 'waiting' ORDER BY commit, arrival;
+FROM stored.deliveries WHERE commit >= $commit AND cause <> 'withdrawal' AND status <> 'waiting'
+ORDER BY commit, arrival;
 
 -- name: last_step
 SELECT coalesce(max(step), 0) FROM (SELECT step FROM stored.deliveries UNION ALL SELECT arrival FROM stored.decisions);
@@ -14,7 +15,8 @@ UNION ALL SELECT arrival, 'decision', count(*) FROM stored.decisions WHERE NOT i
 ORDER BY step;
 
 -- name: places
-SELECT station_id, arrival, latitude, longitude, former_ids FROM stored.stations SEMI JOIN in_force USING (arrival, commit)
+SELECT station_id, arrival, latitude, longitude, former_ids FROM stored.stations
+SEMI JOIN in_force USING (arrival, commit)
 WHERE (latitude IS NOT NULL AND longitude IS NOT NULL) OR former_ids IS NOT NULL ORDER BY arrival;
 
 -- name: stations
@@ -22,7 +24,8 @@ FROM stations ORDER BY station_id;
 
 -- name: stored_readings
 SELECT known.* EXCLUDE (outcome), id_of(arrival, cell) AS reading_id, source_file
-FROM known SEMI JOIN wanted USING (arrival, cell) SEMI JOIN in_force USING (arrival, commit) JOIN deliveries USING (arrival);
+FROM known SEMI JOIN wanted USING (arrival, cell)
+SEMI JOIN in_force USING (arrival, commit) JOIN deliveries USING (arrival);
 
 -- name: judged
 SELECT judged_readings.*, id_of(arrival, cell) AS reading_id, source_file
@@ -34,7 +37,8 @@ FROM judged_readings GROUP BY ALL ORDER BY readings DESC, reason;
 
 -- name: held
 -- The first few of each rule, so that one common fault does not hide the others.
-SELECT *, row_of(cell) AS source_row, count(*) OVER (PARTITION BY hold_rule) AS total FROM judged_readings WHERE outcome = 'held'
+SELECT *, row_of(cell) AS source_row, count(*) OVER (PARTITION BY hold_rule) AS total FROM judged_readings
+WHERE outcome = 'held'
 QUALIFY row_number() OVER (PARTITION BY hold_rule ORDER BY cell) <= 5 ORDER BY total DESC, hold_rule, cell;
 
 -- name: standing
@@ -63,7 +67,8 @@ WITH wide AS (
 ),
 held AS (
     SELECT DISTINCT station_id, placed_at AS sampled_at, true AS is_held FROM judged_readings
-    WHERE outcome = 'held' AND list_contains({codes}, parameter) AND (arrival, cell) IN (SELECT (arrival, cell) FROM verdicts WHERE outcome = 'held')
+    WHERE outcome = 'held' AND list_contains({codes}, parameter)
+        AND (arrival, cell) IN (SELECT (arrival, cell) FROM verdicts WHERE outcome = 'held')
 )
 SELECT wide.*, source, closed::TIMESTAMP AS closed, is_held IS NOT NULL AS is_held
 FROM wide JOIN stations USING (station_id) LEFT JOIN held USING (station_id, sampled_at)
@@ -97,7 +102,8 @@ target = $target AND definition = $definitions[coalesce(list_position($stations,
 SELECT * REPLACE (issued_month::TIMESTAMP AS issued_month, {present_id})
 FROM stored.issued AS answer
 ANTI JOIN (FROM stored.issued WHERE split = 'void' AND {is_current}) AS void
-    ON (answer.station_id, answer.sampled_at, answer.issued_month) = (void.station_id, void.sampled_at, void.issued_month)
+    ON (answer.station_id, answer.sampled_at, answer.issued_month) = (void.station_id, void.sampled_at,
+        void.issued_month)
     AND answer.commit <= void.commit
 WHERE {is_current};
 
@@ -114,4 +120,5 @@ SELECT * EXCLUDE (definition, typical_error) FROM ({answers}) ORDER BY commit;
 
 -- name: backfill
 -- A month that is replayed again takes the place of its earlier replay.
-SELECT * REPLACE ({present_id}) FROM stored.backfill WHERE {is_current} QUALIFY commit = max(commit) OVER (PARTITION BY replayed_month);
+SELECT * REPLACE ({present_id}) FROM stored.backfill WHERE {is_current}
+QUALIFY commit = max(commit) OVER (PARTITION BY replayed_month);

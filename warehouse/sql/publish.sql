@@ -7,7 +7,8 @@ FROM stations ORDER BY station_id;
 FROM given_parameters
 UNION ALL BY NAME
 SELECT parameter, min(title) AS title, min(unit) AS unit, min(basis) AS basis, bool_or(is_catalogued) AS is_catalogued
-FROM stored.parameters SEMI JOIN in_force USING (arrival, commit) ANTI JOIN given_parameters USING (parameter) GROUP BY ALL
+FROM stored.parameters SEMI JOIN in_force USING (arrival, commit) ANTI JOIN given_parameters USING (parameter)
+GROUP BY ALL
 ORDER BY parameter;
 
 -- name: readings
@@ -19,7 +20,8 @@ FROM judged_readings JOIN deliveries USING (arrival);
 -- name: measurements
 -- A value is unusual far outside its station's quartiles (Tukey): by ratio, or for pH and temperature by difference.
 WITH quartiles AS (
-    SELECT station_id, parameter, quantile_disc(CASE censoring WHEN '<' THEN value / 2 ELSE value END, [0.25, 0.75]) AS q
+    SELECT station_id, parameter, quantile_disc(CASE censoring WHEN '<' THEN value / 2 ELSE value END, [0.25, 0.75])
+        AS q
     FROM standing WHERE NOT is_series GROUP BY ALL HAVING count(value) >= 12
 ),
 usual AS (
@@ -51,7 +53,8 @@ WHERE NOT is_series;
 -- name: daily_values
 -- A gauge's own daily statistics come before those of its single readings.
 WITH counted AS (
-    SELECT *, sampled_at::DATE AS date, CASE censoring WHEN '<' THEN value / 2 ELSE value END AS working FROM standing WHERE is_series
+    SELECT *, sampled_at::DATE AS date, CASE censoring WHEN '<' THEN value / 2 ELSE value END AS working FROM standing
+    WHERE is_series
 )
 SELECT
     station_id, date, parameter, any_value(unit) AS unit, count(*) AS readings,
@@ -78,7 +81,8 @@ WITH aside AS (
     WHERE outcome IN ('set aside', 'rejected') AND hold_rule IS NULL GROUP BY ALL
     UNION ALL SELECT arrival, reason, values_set_aside FROM stored.set_aside SEMI JOIN in_force USING (arrival, commit)
 )
-SELECT arrival, reason, source_file, sum(aside.values_set_aside) AS values_set_aside FROM aside JOIN deliveries USING (arrival)
+SELECT arrival, reason, source_file, sum(aside.values_set_aside) AS values_set_aside
+FROM aside JOIN deliveries USING (arrival)
 GROUP BY ALL ORDER BY arrival, reason;
 
 -- name: deliveries
@@ -92,7 +96,8 @@ WITH counts AS (
     LEFT JOIN (SELECT arrival, count(*) AS held FROM out.quarantine GROUP BY ALL) USING (arrival)
     LEFT JOIN (SELECT arrival, sum(values_set_aside) AS aside FROM out.set_aside GROUP BY ALL) USING (arrival)
 )
-SELECT * REPLACE (now_held AS values_quarantined, now_aside AS values_set_aside), values_read - now_held - now_aside AS values_accepted
+SELECT * REPLACE (now_held AS values_quarantined, now_aside AS values_set_aside),
+    values_read - now_held - now_aside AS values_accepted
 FROM counts ORDER BY arrival;
 
 -- name: validations
@@ -102,7 +107,10 @@ others AS (
     SELECT arrival, rule, parameter, count(*) AS values_failed
     FROM out.quarantine ANTI JOIN expected USING (arrival, rule) GROUP BY ALL
 ),
-sizes AS (SELECT arrival, parameter, count(*) AS values_checked FROM weighed SEMI JOIN others USING (arrival, parameter) GROUP BY ALL)
+sizes AS (
+    SELECT arrival, parameter, count(*) AS values_checked FROM weighed
+    SEMI JOIN others USING (arrival, parameter) GROUP BY ALL
+)
 SELECT checks.*, source_file FROM (
     FROM expected UNION ALL BY NAME
     SELECT arrival, rule, parameter AS checked, 'quarantine' AS action, false AS success, values_checked, values_failed

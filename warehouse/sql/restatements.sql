@@ -9,14 +9,16 @@ WITH own AS (
 -- A fetch also touches the days that earlier fetches had.
 affected AS (
     SELECT step, arrival, commit FROM own
-    UNION SELECT step, versions.arrival, versions.commit FROM own JOIN versions USING (feed) WHERE own.window_start IS NOT NULL
+    UNION SELECT step, versions.arrival, versions.commit FROM own JOIN versions USING (feed)
+    WHERE own.window_start IS NOT NULL
 ),
 decided_on AS (
     SELECT step, reading_arrival AS arrival, cell FROM changes JOIN stored.decisions ON step = arrival
     UNION SELECT step, reading_arrival, cell FROM own JOIN stored.decisions USING (arrival, commit)
 ),
 days AS (
-    SELECT step, day_of(station_id, sampled_at) AS day, false AS is_decided FROM known JOIN affected USING (arrival, commit)
+    SELECT step, day_of(station_id, sampled_at) AS day, false AS is_decided
+    FROM known JOIN affected USING (arrival, commit)
     UNION SELECT step, day_of(station_id, sampled_at), true FROM known JOIN decided_on USING (arrival, cell)
 ),
 earliest AS (
@@ -36,8 +38,8 @@ CREATE OR REPLACE TABLE moments AS
 WITH both_sides AS (SELECT day, step FROM touched UNION SELECT day, step - 1 FROM touched),
 contents AS (
     SELECT day, step, sum(hash(
-        arrival, cell, sampled_at, zone, parameter, value, censoring, preference, variant, depth_m, is_series, statistic,
-        outcome, rule, raw_value, sampled_at >= refetched_from
+        arrival, cell, sampled_at, zone, parameter, value, censoring, preference, variant, depth_m, is_series,
+        statistic, outcome, rule, raw_value, sampled_at >= refetched_from
     )) AS fingerprint
     FROM known JOIN both_sides ON day = day_of(station_id, sampled_at) JOIN states USING (step, arrival, commit)
     GROUP BY ALL
@@ -52,7 +54,8 @@ CREATE OR REPLACE TABLE replayed AS
 SELECT
     step, arrival, cell, station_id, sampled_at, zone, parameter, value, censoring, preference, variant, depth_m,
     is_series, statistic, outcome, rule, raw_value, refetched_from,
-    NULL::VARCHAR AS reason, NULL::VARCHAR AS unit, NULL::VARCHAR AS basis, NULL::VARCHAR AS flag, NULL::VARCHAR AS source_sheet
+    NULL::VARCHAR AS reason, NULL::VARCHAR AS unit, NULL::VARCHAR AS basis, NULL::VARCHAR AS flag,
+    NULL::VARCHAR AS source_sheet
 FROM known
 JOIN (SELECT day, step FROM moments UNION SELECT day, step - 1 FROM moments) ON day = day_of(station_id, sampled_at)
 JOIN states USING (step, arrival, commit);
@@ -60,33 +63,43 @@ CREATE OR REPLACE VIEW weighed AS FROM replayed;
 
 -- name: restatements
 WITH stood AS (
-    SELECT *, CASE WHEN is_series THEN concat(zone, '/', statistic) ELSE '' END AS series, day_of(station_id, sampled_at) AS day
+    SELECT *, CASE WHEN is_series THEN concat(zone, '/', statistic) ELSE '' END AS series,
+    day_of(station_id, sampled_at) AS day
     FROM standing
 ),
 after AS (FROM stood SEMI JOIN moments USING (day, step)),
 -- A result with the day alone moves to its sample's time when that arrives, which changes no value.
 before AS (
     SELECT stood.* REPLACE (
-        stood.step + 1 AS step, CASE WHEN is_timed(sampled_at) THEN sampled_at ELSE coalesce(placed_at, sampled_at) END AS sampled_at
+        stood.step + 1 AS step,
+        CASE WHEN is_timed(sampled_at) THEN sampled_at ELSE coalesce(placed_at, sampled_at) END AS sampled_at
     )
     FROM stood SEMI JOIN moments ON (moments.day, moments.step) = (stood.day, stood.step + 1)
     LEFT JOIN verdicts ON (verdicts.step, verdicts.arrival, verdicts.cell) = (stood.step + 1, stood.arrival, stood.cell)
 ),
 files AS (SELECT arrival, source_file FROM deliveries),
-taken_out AS (SELECT station_id, sampled_at, parameter FROM stored.restatements WHERE new_value IS NULL AND new_censoring IS NULL)
+taken_out AS (
+    SELECT station_id, sampled_at, parameter FROM stored.restatements
+    WHERE new_value IS NULL AND new_censoring IS NULL
+)
 SELECT
     station_id, sampled_at, parameter, step AS arrival, cause,
-    before.value AS old_value, after.value AS new_value, before.censoring AS old_censoring, after.censoring AS new_censoring,
+    before.value AS old_value, after.value AS new_value, before.censoring AS old_censoring,
+    after.censoring AS new_censoring,
     old_file.source_file AS old_source_file, new_file.source_file,
-    CASE WHEN after.arrival IS NULL THEN id_of(before.arrival, before.cell) ELSE id_of(after.arrival, after.cell) END AS reading_id
+    CASE WHEN after.arrival IS NULL THEN id_of(before.arrival, before.cell) ELSE id_of(after.arrival, after.cell) END
+        AS reading_id
 FROM before FULL JOIN after USING (step, station_id, sampled_at, parameter, series) JOIN changes USING (step)
 LEFT JOIN files AS old_file ON old_file.arrival = before.arrival
 LEFT JOIN files AS new_file ON new_file.arrival = CASE cause WHEN 'delivery' THEN step ELSE after.arrival END
 WHERE CASE
     -- A new value restates nothing, unless one was taken out of its place.
-    WHEN before.arrival IS NULL THEN (station_id, sampled_at, parameter) IN (SELECT (station_id, sampled_at, parameter) FROM taken_out)
+    WHEN before.arrival IS NULL
+        THEN (station_id, sampled_at, parameter) IN (SELECT (station_id, sampled_at, parameter) FROM taken_out)
     ELSE after.arrival IS NULL OR before.censoring IS DISTINCT FROM after.censoring
-        OR coalesce(abs(after.value - before.value) > 1e-9 * abs(before.value), before.value IS DISTINCT FROM after.value)
+        OR coalesce(abs(after.value - before.value) > 1e-9 * abs(before.value),
+            (before.value IS NULL) <> (after.value IS NULL))
 END
-QUALIFY row_number() OVER (PARTITION BY step, station_id, sampled_at, parameter ORDER BY before.arrival IS NULL, series) = 1
+QUALIFY row_number() OVER (PARTITION BY step, station_id, sampled_at, parameter
+    ORDER BY before.arrival IS NULL, series) = 1
 ORDER BY step, station_id, sampled_at, parameter;

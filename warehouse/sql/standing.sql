@@ -23,7 +23,8 @@ FROM weighed;
 -- name: decided
 CREATE OR REPLACE TABLE decided AS
 WITH made AS (
-    SELECT step, reading_arrival AS arrival, cell, decision, decided_by || ': ' || reason AS grounds, said.arrival AS made_at
+    SELECT step, reading_arrival AS arrival, cell, decision, decided_by || ': ' || reason AS grounds,
+        said.arrival AS made_at
     FROM stored.decisions AS said JOIN steps ON said.arrival <= step
     WHERE NOT is_of_a_delivery OR (step, said.arrival, said.commit) IN (SELECT (step, arrival, commit) FROM states)
 )
@@ -35,7 +36,10 @@ GROUP BY likeness HAVING arg_max(decision, made_at) <> 'undo';
 -- Most readings are alone in their place, and stand as they are. Only the others go through the rules.
 CREATE OR REPLACE TABLE contested AS
 WITH shared AS (SELECT spot FROM keyed GROUP BY spot HAVING count(*) > 1 UNION SELECT spot FROM decided),
-partly_timed AS (SELECT visit FROM keyed WHERE NOT is_series GROUP BY visit HAVING bool_or(has_time) <> bool_and(has_time))
+partly_timed AS (
+    SELECT visit FROM keyed WHERE NOT is_series GROUP BY visit
+    HAVING bool_or(has_time) <> bool_and(has_time)
+)
 SELECT
     step, arrival, cell, visit, quantity, sampled_at, has_time, zone, parameter, value, censoring, preference, variant,
     depth_m, is_series, is_refetched, outcome, rule, reason, likeness
@@ -75,7 +79,8 @@ timed AS (SELECT visit, parameter, max(arrival) AS last_timed FROM of_samples WH
 SELECT
     judged.*, last_timed,
     CASE WHEN NOT has_time AND NOT is_series AND times = 1 THEN only_time ELSE sampled_at END AS placed_at,
-    coalesce(NOT has_time AND NOT is_series AND times > 1 AND last_timed IS NOT NULL AND outcome IS NULL, false) AS is_unclear
+    coalesce(NOT has_time AND NOT is_series AND times > 1 AND last_timed IS NOT NULL AND outcome IS NULL, false)
+        AS is_unclear
 FROM judged LEFT JOIN days USING (visit) LEFT JOIN timed USING (visit, parameter);
 
 -- name: compared
@@ -125,16 +130,19 @@ spread AS (
 conflicts AS (
     SELECT
         spread.*,
-        state IS NULL AND coalesce(highest - lowest > coalesce(replicate_gap, (coalesce(replicate_factor, 2) - 1) * abs(lowest)), false)
-            AS is_conflict
+        coalesce(replicate_gap, (coalesce(replicate_factor, 2) - 1) * abs(lowest)) AS tolerance,
+        state IS NULL AND (highest - lowest > tolerance) IS true AS is_conflict
     FROM spread LEFT JOIN built_in USING (parameter)
 )
 SELECT
-    step, arrival, cell, quantity, placed_at, value, censoring, preference, variant, depth_m, kind_depth, kind_zone, kind,
-    outcome, decision, why, is_unclear AND last_timed > arrival AS is_clarified,
+    step, arrival, cell, quantity, placed_at, value, censoring, preference, variant, depth_m, kind_depth, kind_zone,
+    kind, outcome, decision, why, is_unclear AND last_timed > arrival AS is_clarified,
     CASE WHEN is_conflict AND decision IS DISTINCT FROM 'accept' THEN 'held' ELSE state END AS state,
-    CASE WHEN outcome = 'held' THEN rule WHEN is_unclear THEN 'unclear_sample' WHEN is_conflict THEN 'conflicting_replicates' END
-        AS hold_rule,
+    CASE
+        WHEN outcome = 'held' THEN rule
+        WHEN is_unclear THEN 'unclear_sample'
+        WHEN is_conflict THEN 'conflicting_replicates'
+    END AS hold_rule,
     CASE
         WHEN outcome = 'held' THEN reason
         WHEN is_unclear THEN 'it has no time of day, and the station has several samples that day; give the time'
@@ -175,10 +183,12 @@ ranked AS (
     SELECT
         *,
         state IS NULL AND (arrival, cell) = (winner.arrival, winner.cell) AS stands,
-        state IS NULL AND (kind, variant) = (winner.kind, winner.variant) AND depth_m IS NOT DISTINCT FROM winner.depth_m
+        state IS NULL AND (kind, variant) = (winner.kind, winner.variant)
+            AND depth_m IS NOT DISTINCT FROM winner.depth_m
             AND censoring IS NULL AS is_averaged,
         state = 'held' AND (
-            is_clarified OR (winner.preference <= preference AND (winner.arrival > arrival OR winner.decision = 'accept'))
+            is_clarified OR (winner.preference <= preference
+                AND (winner.arrival > arrival OR winner.decision = 'accept'))
         ) IS true AS is_answered
     FROM latest LEFT JOIN best USING (quantity, placed_at)
 ),
@@ -187,7 +197,8 @@ summed AS (
         quantity, placed_at, list_avg(list_sort(list(value) FILTER (is_averaged))) AS mean,
         -- A value that is only sent again is no news.
         min(arrival) FILTER (
-            outcome IS NULL AND value IS NOT DISTINCT FROM winner.value AND censoring IS NOT DISTINCT FROM winner.censoring
+            outcome IS NULL AND value IS NOT DISTINCT FROM winner.value
+                AND censoring IS NOT DISTINCT FROM winner.censoring
         ) AS first_arrival
     FROM ranked GROUP BY ALL
 )
@@ -228,8 +239,8 @@ FROM weighed LEFT JOIN verdicts USING (step, arrival, cell);
 -- name: accepted
 CREATE OR REPLACE VIEW accepted AS
 SELECT
-    step, station_id, placed_at AS sampled_at, parameter, standing_value AS value, unit, basis, censoring, flag, arrival,
-    cell, source_sheet, first_arrival, is_series, zone, statistic
+    step, station_id, placed_at AS sampled_at, parameter, standing_value AS value, unit, basis, censoring, flag,
+    arrival, cell, source_sheet, first_arrival, is_series, zone, statistic
 FROM judged_readings WHERE outcome = 'accepted';
 
 -- name: derived
@@ -252,7 +263,7 @@ SELECT sums.* REPLACE (
     CASE
         WHEN value IS NULL THEN NULL
         WHEN parameter = 'nox' THEN masses.of['no3']
-            * greatest(value / masses.of['nox'] - CASE WHEN censoring IS NULL THEN coalesce(no2, 0) / masses.of['no2'] ELSE 0 END, 0)
+            * greatest(value / masses.of['nox'] - if(censoring IS NULL, coalesce(no2, 0), 0) / masses.of['no2'], 0)
         -- Above pH 8.3, part of the alkalinity is carbonate (pK 10.33 at 25 °C) and hydroxide.
         WHEN ph > 8.3 AND censoring IS NULL THEN masses.of['hco3']
             * greatest(value / masses.of['alkalinity'] - 10 ** (ph - 11), 0) / (1 + 2 * 10 ** (ph - 10.33))

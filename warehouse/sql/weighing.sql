@@ -1,7 +1,7 @@
 -- The readings that the standing rules weigh, at each step of the table `steps`.
 
 -- name: states
--- The deliveries that count at each step. A fetch takes the place of earlier ones, from the first day that it asked for.
+-- The deliveries that count at each step. A fetch takes the place of earlier ones, from its first day on.
 CREATE OR REPLACE TABLE states AS
 SELECT
     step, arrival, commit,
