@@ -42,7 +42,9 @@ def test_every_built_in_entry_is_whole_and_every_name_is_its_own():
         assert {name: (found := understand(name, PARAMETERS)) and found.name for name in names} == dict.fromkeys(
             names, code
         )
-        assert all(understand_code(usgs, PARAMETERS).name == code for usgs in parameter.usgs)
+        for usgs, unit in parameter.usgs.items():
+            fraction = unit.partition(", ")[2] if parameter.fractions else ""
+            assert understand_code(usgs, PARAMETERS).name == (f"{code}_{fraction}" if fraction else code)
 
 
 def test_the_demo_has_the_whole_catalogue_with_no_list_of_its_own():

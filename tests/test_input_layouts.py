@@ -168,3 +168,21 @@ def test_a_sheet_for_each_station():
     with pytest.raises(FileRejectedError, match="each station has a sheet"):
         read(content)
     assert [(row[0], row[3]) for row in accepted(content, station="{sheet}")] == [("A", 7), ("B", 7.4)]
+
+
+def test_a_list_of_stations_loses_no_row_above_a_dated_one():
+    content = 'station,group,former id,closed\nMill,"upland; spawning",Old,\nWeir,,,2020-06-30\n'
+    assert len(read(content).contents.stations) == 2
+
+
+@pytest.mark.parametrize("cells", ["ND,ND", "<0.1,<2", "ND,<2"])
+def test_a_first_row_of_non_detects_with_no_date_is_held(cells):
+    outcome = read(table("NH4,BOD5", f"B,,{cells}", "@,0.2,3"))
+    assert list(outcome.held["raw_value"]) == cells.split(",")
+    assert spelled(outcome.rows) == "bod5=3 nh4=0.2"
+
+
+def test_a_slip_after_a_number_does_not_become_a_parameter():
+    outcome = read(table("Parameter,Result,Unit", "@,Caffeine,1O,ng/L", "@,Atrazine,2 ug/L,", "@,Chloride,5,mg/L"))
+    assert outcome.held[["parameter", "rule"]].to_numpy().tolist() == [["caffeine", "unknown_unit"]]
+    assert len(outcome.rows) == 2

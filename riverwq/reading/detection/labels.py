@@ -49,7 +49,7 @@ def meaning_of(written: Written, context: Context) -> Meaning | None:
 def label_of(written: Written, meaning: Meaning | None, context: Context) -> Label:
     unit = "" if written.is_unit_overruled else written.stated_unit
     found, fraction = _conversion(written, meaning, unit, _fraction(written, meaning), context)
-    if written.suffix and found.fault:
+    if written.suffix and (found.fault or not understand_unit(written.suffix).unit):
         plain, _ = _conversion(written, meaning, written.unit or written.column_unit, fraction, context)
         fault = f"{written.suffix!r} after the number is a slip, or a unit that is unknown"
         found = replace(plain, rule="unknown_unit", fault=fault)

@@ -9,6 +9,7 @@ from riverwq.reading.detection.certificates import turned_table
 from riverwq.reading.detection.headers import preset_of, role_of
 from riverwq.reading.plan import Context
 from riverwq.reading.spelling.dates import is_date
+from riverwq.reading.spelling.marks import remark_in_cell
 from riverwq.reading.spelling.names import understand
 from riverwq.reading.spelling.numbers import is_number, starts_with_number
 from riverwq.reading.spelling.words import key, keys
@@ -101,7 +102,7 @@ def _table(sheet: Sheet, number: int, index: int, context: Context) -> Table:
         header = [
             own if role_of(own) else f"{top} {own}".strip() for top, own in zip(head[index - 1], header, strict=True)
         ]
-    below = _rows_below(header, head[index + 1 :][: _MOST_ROWS_BELOW + 1])
+    below = _rows_below(header, head[index + 1 :][: _MOST_ROWS_BELOW + 1], context)
     body = sheet.body(index + 1 + len(below), len(header))
     table = Table(
         sheet.name,
@@ -131,9 +132,11 @@ def _is_upper_half(above: list[str], header: list[str], context: Context) -> boo
     return len(above) == len(header) and names(above) > names(header) and "value" not in map(role_of, header)
 
 
-def _rows_below(header: list[str], rows: list[list[str]]) -> list[list[str]]:
+def _rows_below(header: list[str], rows: list[list[str]], context: Context) -> list[list[str]]:
     """The rows under the header that say more of its columns: units, detection limits, methods and formats."""
     dates = [at for at, cell in enumerate(header) if role_of(cell) in ("date", "year")]
+    stations = [at for at, cell in enumerate(header) if role_of(cell) == "station"]
+    is_a_list = not dates and not any(understand(cell, context.catalogue) for cell in header)
     last = 0
     for count, row in enumerate(rows, 1):
         is_formats = any(row) and all(re.fullmatch(r"(\d+[sdn])+", cell) for cell in row if cell)
@@ -141,6 +144,10 @@ def _rows_below(header: list[str], rows: list[list[str]]) -> list[list[str]]:
             return rows[:last]
         has_numbers = any(map(starts_with_number, row))
         is_limits = any(role_of(cell.strip("()")) == "detection_limit" for cell in row)
+        has_station = not is_formats and any(cell for at, cell in enumerate(row) if at in stations)
+        has_non_detect = not is_limits and any(remark_in_cell(cell, context.source) == "<" for cell in row[1:])
+        if has_station and (is_a_list or has_non_detect):
+            return rows[:last]
         is_words = any(row) and not has_numbers
         is_continued = last and "".join(row[:1]).startswith("(")
         # Numbers above such a row are guidelines. Those below the last one are results that lack a date.
