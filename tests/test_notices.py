@@ -2,11 +2,14 @@
 
 import json
 
+import pandas as pd
 import pytest
 from helpers import CLEAN, NINE, NO_TRAINING, deliver, http_server, river, rows, run
 from prefect.blocks.notifications import CustomWebhookNotificationBlock
 
 from cli.main import main
+from riverwq.report.news import events, fresh_events, news_of
+from schemas.records import RunRecord
 
 BLOCK = '[notices]\nblock = "custom-webhook/river"\n'
 
@@ -103,3 +106,12 @@ def test_wrong_settings_are_told_where_the_last_good_ones_said(workspace, notice
     capsys.readouterr()
     assert main(["-w", str(workspace.root), "status"]) == 0
     assert "UTC, failed\nriverwq.toml: training.evry_months" in capsys.readouterr().out
+
+
+def test_an_upgrade_that_also_reads_a_rejected_file_is_told_once():
+    changes, month = pd.DataFrame({"step": [4, 4], "cause": ["upgrade", "re-reading"]}), "2024-03-01"
+    known = events([], changes)
+    fresh = fresh_events(known, [])
+    assert news_of(known, [], month, fresh).to_dict("records") == [{"arrival": 4, "is_fresh": True}]
+    told = RunRecord(1, "run", month, settings="{}", libraries="", flow_run_id=None, announced=fresh)
+    assert fresh_events(events([], changes[::-1]), [told]) == {}

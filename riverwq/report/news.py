@@ -17,7 +17,11 @@ class Event:
 
 def events(deliveries: Iterable[Delivery], other_changes: pd.DataFrame) -> list[Event]:
     found = [Event(one.delivery_id, one.arrival, one.status) for one in deliveries if one.status != "waiting"]
-    return found + [Event(f"step {row.step}", row.step, row.cause) for row in other_changes.itertuples()]
+    # A step is one event, though the files that it read again may have different causes.
+    causes: dict[int, set[str]] = {}
+    for step, cause in zip(other_changes["step"], other_changes["cause"], strict=True):
+        causes.setdefault(step, set()).add(cause)
+    return found + [Event(f"step {step}", step, ", ".join(sorted(own))) for step, own in causes.items()]
 
 
 def published(records: Iterable[RunRecord]) -> list[RunRecord]:
