@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator, Mapping
 from dataclasses import fields
 from pathlib import Path
-from types import TracebackType
 from typing import Any, Self, TypeVar
 
 import duckdb
@@ -43,11 +42,8 @@ class History:
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, _kind: object, error: BaseException | None, _trace: TracebackType | None) -> None:
+    def __exit__(self, *_: object) -> None:
         self.connection.close()
-        # A signal inside a query comes out of DuckDB as an ordinary error, which a run would note and go on from.
-        if error and (signal := error.__cause__ or error.__context__) and not isinstance(signal, Exception):
-            raise signal from None
 
     def frame(self, query: str, **parameters: object) -> pd.DataFrame:
         """The result of a query of sql/history.sql."""
@@ -75,9 +71,11 @@ class History:
             self.connection.execute(sql)
 
     def add_up_deliveries(self, since_step: int | None = None) -> None:
-        """Run sql/deliveries.sql. `stored.readings` then has those that count now, or have since that step."""
+        """Run sql/deliveries.sql. `stored.readings` then has each file's last reading, and any since that step."""
         self.run(*queries("deliveries").values())
-        wanted = "SELECT DISTINCT commit FROM versions WHERE until >= coalesce($step, last_step())"
+        wanted = (
+            "SELECT commit FROM versions WHERE until >= $step UNION SELECT max(commit) FROM versions GROUP BY arrival"
+        )
         self._reading_commits = set(self.table(wanted, {"step": since_step})["commit"].to_pylist())
         self.run(queries("weighing")["known"])
         self.is_added_up = True
