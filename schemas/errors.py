@@ -58,3 +58,8 @@ class TooLittleDataError(RiverwqError):
 
 class RunFailedError(RiverwqError):
     """A run published what it could, and something still needs a person."""
+
+
+def is_interruption(error: Exception) -> bool:
+    """DuckDB turns SIGTERM or Ctrl-C during a query into an ordinary error, which a run must not go on from."""
+    return isinstance(error, RuntimeError) and str(error) == "Query interrupted"

@@ -22,7 +22,7 @@ from riverwq.reading.applying.stations import Station
 from riverwq.reading.cells.containers import refuse_too_large
 from riverwq.reading.plan import Settled
 from riverwq.reading.readings import HELD, Readings
-from schemas.errors import FileRejectedError, RiverwqError, StoreError
+from schemas.errors import FileRejectedError, RiverwqError, StoreError, is_interruption
 from schemas.records import Arrival, Delivery, utc_now
 from schemas.settings import Settings
 from warehouse.changes import commit_deliveries, decision_rows, known_deliveries, next_step, stored_readings
@@ -170,7 +170,8 @@ def _archived(store: Store, arrival: Arrival) -> bytes:
 
 def _rejected(row: Delivery, error: Exception, settings: Settings) -> Stored:
     """Whatever is wrong with one file, the files after it are read. A full disk is not the file's fault."""
-    if isinstance(error, OSError) or (isinstance(error, RiverwqError) and not isinstance(error, FileRejectedError)):
+    is_the_runs = isinstance(error, OSError | RiverwqError) and not isinstance(error, FileRejectedError)
+    if is_the_runs or is_interruption(error):
         raise error
     if not isinstance(error, FileRejectedError):
         logging.getLogger("prefect.riverwq").exception("Reading %s failed", row.source_file)

@@ -14,7 +14,7 @@ from prefect.cache_policies import NO_CACHE
 from prefect.exceptions import TerminationSignal
 from prefect.states import Failed, State
 
-from schemas.errors import RiverwqError, RunFailedError
+from schemas.errors import RiverwqError, RunFailedError, is_interruption
 from schemas.settings import Settings
 from warehouse.history import History
 from warehouse.store import Store
@@ -120,11 +120,8 @@ def explain(error: BaseException) -> str:
 
 
 def stop_if_interrupted(error: Exception) -> None:
-    """DuckDB turns SIGTERM or Ctrl-C during a query into this ordinary error, which a run must not go on from.
-
-    The error does not say which signal it was, so both end the run as SIGTERM does.
-    """
-    if isinstance(error, RuntimeError) and str(error) == "Query interrupted":
+    """DuckDB's error does not say which signal it was, so both end the run as SIGTERM does."""
+    if is_interruption(error):
         raise TerminationSignal(signal.SIGTERM) from None
 
 

@@ -97,3 +97,14 @@ def test_an_answer_keeps_the_meaning_of_its_reading(workspace):
     assert rows(
         workspace, "SELECT count(*), bool_and(is_resolved), (SELECT count(*) FROM samples) FROM quarantine"
     ) == [(3, True, 1)]
+
+
+def test_a_rejection_holds_for_its_own_result_alone_and_outlasts_its_file(workspace):
+    header = "station,date,parameter,value,unit\n"
+    deliver(workspace, "first.csv", f"{header}A,2021-03-05,Zinc,5,mg/L\nA,2021-03-05,Chloride,20,mg/L\n")
+    run(workspace)
+    assert decide(workspace, "reject", "d1r2", "d1r3").is_completed()
+    deliver(workspace, "second.csv", f"{header}A,2021-03-05,Zinc,5,ug/L\nA,2021-03-05,Chloride,20.0,mg/L\n")
+    run(workspace)
+    withdraw("first.csv", str(workspace.root))
+    assert rows(workspace, "SELECT parameter, value FROM measurements") == [("zn", 5)]

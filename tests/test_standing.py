@@ -130,3 +130,34 @@ def test_splitting_readings_over_files_gives_the_same_measurements(groups, order
     header, files = "Parameter,Result,Depth,Medium", [files[place] for place in order if files[place]]
     whole = read(table(header, *(row for file in files for row in file)))
     assert stored(*(table(header, *file) for file in files)).rows == whole.rows
+
+
+def test_a_rejection_finds_its_result_in_another_unit_or_by_the_day_alone():
+    header = "Parameter,Result,Unit,Status"
+    assert stands(stored(table(header, "@,Zinc,4.1,ug/L,Final"), table(header, "@,Zinc,0.0041,mg/L,Rejected"))) == []
+    two = table(header, "@ 09:00,Chloride,10,mg/L,Final", "@ 15:00,Chloride,12,mg/L,Final")
+    assert stands(stored(two, table(header, "@,Chloride,12,mg/L,Rejected"))) == ["09:00 cl 10"]
+
+
+def test_a_result_that_loses_its_only_sample_keeps_its_value_and_is_no_restatement():
+    outcome = stored(table("pH", "@ 09:30,7"), table("Cl", "@,30"), table("pH", "@ 15:00,8"))
+    assert (stands(outcome), restated(outcome)) == (["cl 30", "09:30 ph 7", "15:00 ph 8"], [])
+
+
+def test_a_row_that_comes_again_with_its_date_closes_only_the_values_that_came():
+    outcome = stored(
+        table("Cl,pH,SO4,Na", "@,1,7,2,3", "A,2024-13-45,30,7.5,40,9"), table("Cl,pH,SO4", "@ 09:00,30,7.5,40")
+    )
+    assert list(outcome.held["parameter"]) == ["na"]
+
+
+@pytest.mark.parametrize(
+    ("results", "changes"),
+    [
+        ([f"Old,{DAY},300\nOld,2022-01-05,7", f"Mill,{DAY},30"], [("cl", 300, 30)]),
+        ([f"Old,{DAY},30\nMill,{DAY},30\nOld,2022-01-05,7"], []),
+    ],
+)
+def test_what_a_former_id_changes_is_restated(results, changes):
+    files = [f"Station,Date,Cl\n{rows}\n" for rows in results]
+    assert restated(stored(*files, "station,former id\nMill,Old\n")) == changes

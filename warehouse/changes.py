@@ -50,7 +50,7 @@ def _commit(history: History, changes: dict[int, Cause], tables: Mapping[str, Ro
 
 
 def stored_readings(history: History, reading_ids: Iterable[str], is_settled: bool = False) -> dict[str, StoredReading]:
-    """Those of the ids that a delivery in force has. Once the history is settled, they have their outcomes."""
+    """Those of the ids that are stored. Once the history is settled: those in force, with their outcomes."""
     places = [place for reading_id in set(reading_ids) if (place := place_of(reading_id))]
     if not is_settled:
         history.add_up_deliveries()

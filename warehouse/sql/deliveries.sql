@@ -14,26 +14,27 @@ CREATE OR REPLACE TABLE deliveries AS
 FROM stored.deliveries QUALIFY commit = max(commit) OVER (PARTITION BY arrival) AND status <> 'waiting';
 
 -- name: in_force
-CREATE OR REPLACE VIEW in_force AS SELECT arrival, commit FROM versions WHERE until > last_step();
+CREATE OR REPLACE VIEW in_force AS SELECT last_step() AS step, arrival, commit FROM versions WHERE until > last_step();
 
 -- name: present_ids
 -- A former id stands for the station that has it now, through any number of changes.
-CREATE OR REPLACE TABLE present_ids AS
+CREATE OR REPLACE MACRO ids_given_by(counted) AS TABLE
 WITH RECURSIVE said AS (
-    SELECT station_id, arg_max(former_ids, arrival) AS former_ids, max(arrival) AS arrival
-    FROM stored.stations SEMI JOIN in_force USING (arrival, commit) WHERE former_ids IS NOT NULL GROUP BY ALL
+    SELECT step, station_id, arg_max(former_ids, arrival) AS former_ids, max(arrival) AS arrival
+    FROM stored.stations JOIN query_table(counted) USING (arrival, commit) WHERE former_ids IS NOT NULL GROUP BY ALL
 ),
 renamed AS (
-    SELECT former_id, arg_max(station_id, arrival) AS station_id
+    SELECT step, former_id, arg_max(station_id, arrival) AS station_id
     FROM (SELECT *, unnest(string_split(former_ids, ', ')) AS former_id FROM said) GROUP BY ALL
 ),
 followed AS (
-    SELECT former_id, station_id AS present_id, 1 AS changes FROM renamed
+    SELECT step, former_id, station_id AS present_id, 1 AS changes FROM renamed
     UNION ALL
-    SELECT followed.former_id, renamed.station_id, changes + 1
-    FROM followed JOIN renamed ON renamed.former_id = present_id WHERE changes < 20
+    SELECT step, followed.former_id, renamed.station_id, changes + 1
+    FROM followed JOIN renamed USING (step) WHERE renamed.former_id = present_id AND changes < 20
 )
-SELECT former_id, arg_max(present_id, changes) AS present_id FROM followed GROUP BY ALL;
+SELECT step, former_id, arg_max(present_id, changes) AS present_id FROM followed GROUP BY ALL;
+CREATE OR REPLACE TABLE present_ids AS SELECT former_id, present_id FROM ids_given_by(in_force);
 
 -- name: stations
 -- Each fact is the latest given. A station belongs to the source that first gave it results.

@@ -25,7 +25,8 @@ FROM stations ORDER BY station_id;
 -- name: stored_readings
 SELECT known.* EXCLUDE (outcome), id_of(arrival, cell) AS reading_id, source_file
 FROM known SEMI JOIN wanted USING (arrival, cell)
-SEMI JOIN in_force USING (arrival, commit) JOIN deliveries USING (arrival);
+SEMI JOIN (SELECT arrival, max(commit) AS commit FROM versions GROUP BY ALL) USING (arrival, commit)
+JOIN deliveries USING (arrival);
 
 -- name: judged
 SELECT judged_readings.*, id_of(arrival, cell) AS reading_id, source_file

@@ -4,7 +4,7 @@
 -- restatements, it is the steps before and after a change. The statements run in this order.
 
 -- name: keyed
-CREATE OR REPLACE VIEW keyed AS
+CREATE OR REPLACE MACRO with_keys(readings) AS TABLE
 SELECT
     *,
     is_timed(sampled_at) AS has_time,
@@ -15,21 +15,29 @@ SELECT
     coalesce(sampled_at >= refetched_from, false) AS is_refetched,
     -- A decision holds for the same result in any delivery, since labs and agencies send results again.
     hash(
-        spot, raw_value, preference, depth_m, rule,
+        spot, rounded(value), CASE WHEN value IS NULL THEN raw_value END, censoring, preference, depth_m, rule,
         CASE WHEN station_id IS NULL OR sampled_at IS NULL THEN (arrival, cell) END
     ) AS likeness
-FROM weighed;
+FROM query_table(readings);
+CREATE OR REPLACE VIEW keyed AS FROM with_keys(weighed);
 
 -- name: decided
+-- A decision is on its reading as that was last read, even if its file has since been withdrawn.
 CREATE OR REPLACE TABLE decided AS
 WITH made AS (
     SELECT step, reading_arrival AS arrival, cell, decision, decided_by || ': ' || reason AS grounds,
         said.arrival AS made_at
     FROM stored.decisions AS said JOIN steps ON said.arrival <= step
     WHERE NOT is_of_a_delivery OR (step, said.arrival, said.commit) IN (SELECT (step, arrival, commit) FROM states)
+),
+decided_on AS (
+    SELECT * REPLACE (coalesce(present_id, station_id) AS station_id), NULL::TIMESTAMP AS refetched_from
+    FROM stored.readings JOIN made USING (arrival, cell) JOIN versions USING (arrival, commit)
+    LEFT JOIN (SELECT *, former_id AS station_id FROM ids_by_step) USING (step, station_id)
+    WHERE since <= step QUALIFY since = max(since) OVER (PARTITION BY step, arrival, cell)
 )
 SELECT likeness, any_value(spot) AS spot, arg_max(decision, made_at) AS decision, arg_max(grounds, made_at) AS grounds
-FROM keyed JOIN made USING (step, arrival, cell)
+FROM with_keys(decided_on)
 GROUP BY likeness HAVING arg_max(decision, made_at) <> 'undo';
 
 -- name: contested
@@ -76,24 +84,28 @@ days AS (
 ),
 timed AS (SELECT visit, parameter, max(arrival) AS last_timed FROM of_samples WHERE has_time GROUP BY ALL)
 -- A result with the day alone belongs to that day's only sample. Where it could correct one of several, it is held.
+-- Format 1's values stay where that format had them, so that the upgrade tells what it changes.
 SELECT
     judged.*, last_timed,
-    CASE WHEN NOT has_time AND NOT is_series AND times = 1 THEN only_time ELSE sampled_at END AS placed_at,
-    coalesce(NOT has_time AND NOT is_series AND times > 1 AND last_timed IS NOT NULL AND outcome IS NULL, false)
-        AS is_unclear
+    NOT (has_time OR is_series OR is_of_format_1(cell)) AS may_move,
+    CASE WHEN may_move AND times = 1 THEN only_time ELSE sampled_at END AS placed_at,
+    coalesce(may_move AND times > 1 AND last_timed IS NOT NULL, false) AS is_unplaced,
+    is_unplaced AND outcome IS NULL AS is_unclear
 FROM judged LEFT JOIN days USING (visit) LEFT JOIN timed USING (visit, parameter);
 
 -- name: compared
 CREATE OR REPLACE TABLE compared AS
 WITH rejections AS (FROM placed WHERE rule = 'rejected_by_lab' AND state = 'rejected'),
--- A later file that marks a result as rejected takes it out.
+-- A later file that marks a result as rejected takes it out. With the day alone, its value says which one.
 retracted AS (
     SELECT
         *,
         (state IS NULL OR state = 'held') AND decision IS DISTINCT FROM 'accept' AND EXISTS (
             FROM rejections AS later
-            WHERE (later.quantity, later.placed_at, later.preference) = (one.quantity, one.placed_at, one.preference)
-                AND later.arrival > one.arrival AND (later.value IS NULL OR later.value = one.value)
+            WHERE (later.quantity, later.visit, later.preference) = (one.quantity, one.visit, one.preference)
+                AND later.arrival > one.arrival
+                AND (later.placed_at = one.placed_at OR later.is_unplaced AND later.value IS NOT NULL)
+                AND (later.value IS NULL OR rounded(later.value) = rounded(one.value))
                 AND (later.depth_m = one.depth_m) IS NOT false
         ) AS is_retracted
     FROM placed AS one
