@@ -11,13 +11,11 @@ from prefect.states import Failed, State
 from riverwq.intake.waiting import batches, what_to_read
 from riverwq.reading.cells.containers import is_clutter
 from riverwq.report.formats import counted
-from riverwq.report.news import published
 from schemas.records import Arrival
 from tasks.deliveries import Stored, store_deliveries
 from tasks.run import Run, attempt, say, step
 from warehouse.changes import known_deliveries
 from warehouse.inbox import find_files, identify
-from warehouse.runs import run_records
 from warehouse.store import Store
 
 _MOST_TOLD = 20  # files of one batch, in the log
@@ -60,22 +58,8 @@ def find_deliveries(run: Run, files: list[str], source: str | None) -> Waiting:
     again, new, remarks = what_to_read(found.arrivals, known, run.settings, store.raw)
     for remark in remarks:
         say(remark)
-    if new and _is_newly_out_of_reach(run, found.problems):
-        # An older file in there would arrive after these, and undo their corrections.
-        problems.append(
-            f"{counted(len(new), 'new file')} had to wait, in case an older one is out of reach. Mend the inbox, and "
-            "repeat this run. The next run goes ahead even if it is not mended."
-        )
-        new = []
     waiting = [*batches(again, _size_of, is_together=True), *batches(new, _size_of)]
     return Waiting(tuple(map(Batch, waiting)), tuple(problems))
-
-
-def _is_newly_out_of_reach(run: Run, problems: Sequence[str]) -> bool:
-    """A folder that the last run told of holds nothing back, or it could do so for ever."""
-    runs = [record for record in published(run_records(run.workspace)) if record.command == "run"]
-    told = (runs[-1].message or "") if runs else ""
-    return any(problem not in told for problem in problems)
 
 
 def _mend_archive(store: Store, delivery_id: str, arrivals: Iterable[Arrival]) -> bool:

@@ -49,7 +49,7 @@ def test_an_inbox_that_is_a_dangling_link_fails_the_run(workspace, tmp_path):
     assert state.is_failed() and f"{workspace.inbox} cannot be listed" in state.message
 
 
-def test_links_are_followed_and_nothing_odd_holds_back_the_others_for_long(workspace, tmp_path):
+def test_links_are_followed_and_no_odd_file_holds_back_the_others(workspace, tmp_path):
     (share := tmp_path / "share").mkdir()
     (workspace.inbox / "lab").symlink_to(share)
     (share / "loop").symlink_to(share)
@@ -58,7 +58,6 @@ def test_links_are_followed_and_nothing_odd_holds_back_the_others_for_long(works
     deliver(workspace, os.fsdecode("März.csv".encode("latin-1")), chloride(10))
     deliver(workspace, "lab/april.csv", chloride(20, "B"))
 
-    assert "3 new files had to wait" in run(workspace).message
     rejection, link = run(workspace).message.splitlines()
     assert rejection.startswith("broken.zip was rejected") and "fault in riverwq" not in rejection
     assert "gone is a link to something that is not there" in link
@@ -75,17 +74,6 @@ def test_a_file_that_was_unreadable_for_one_run_does_not_undo_its_correction(wor
     with monkeypatch.context() as patch:
         patch.setattr(inbox, "sha256", lambda path, real=inbox.sha256: refuse(path) if path == older else real(path))
         assert run(workspace).message == "march.csv could not be opened: Permission denied"
-    assert run(workspace).is_completed()
-    assert rows(workspace, "SELECT station_id, value FROM measurements ORDER BY ALL") == [("A", 30), ("B", 7)]
-
-
-def test_a_folder_that_was_unlisted_for_one_run_does_not_undo_a_correction(workspace, monkeypatch):
-    (lab := workspace.inbox / "lab").mkdir()
-    deliver(workspace, "lab/march.csv", chloride(300) + "B,2021-03-05,7\n")
-    deliver(workspace, "fix.csv", chloride(30))
-    with monkeypatch.context() as patch:
-        patch.setattr(os, "scandir", lambda path, real=os.scandir: refuse(path) if path == lab else real(path))
-        assert "1 new file had to wait" in run(workspace).message
     assert run(workspace).is_completed()
     assert rows(workspace, "SELECT station_id, value FROM measurements ORDER BY ALL") == [("A", 30), ("B", 7)]
 
