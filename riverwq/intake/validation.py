@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from riverwq.intake.expectations import Validation, frame_of, results_of
-from riverwq.reading.readings import Readings
+from riverwq.reading.readings import HELD, Readings, Verdict
 from schemas.expectations import OwnExpectation, built_in_expectations
 from schemas.parameters import ANY_VALUE, Parameter
 
@@ -44,7 +44,19 @@ def validate(
             readings.hold(failed, check.name, partial(_reasons, readings, check.name, known))
         else:
             readings.add_flag(failed, "unusual")
+    _hold_codes(readings)
     return validations
+
+
+def _hold_codes(readings: Readings) -> None:
+    """A repeated -9 may be within range, but is in doubt where the file has no other negative of that parameter."""
+    values = readings.numbers["value"]
+    rows = np.flatnonzero((values < 0) & readings.is_open)
+    negatives = pd.DataFrame({"is_code": np.isin(values[rows], _NO_RESULT_CODES)})
+    of_one_kind = negatives.groupby([readings.numbers["arrival"][rows], readings.texts["parameter"].codes[rows]])
+    is_a_habit = of_one_kind["is_code"].transform("all") & (of_one_kind["is_code"].transform("size") > 1)
+    reason = "it may be a code for no result: add it to the source's `missing`"
+    readings.close(rows[is_a_habit.to_numpy(bool)], Verdict(HELD, "no_result_code", reason))
 
 
 def _failing(readings: Readings, checks: list[_Check]) -> dict[str, np.ndarray]:

@@ -68,7 +68,8 @@ def _holds_media(column: Contents, _: bool) -> bool:
         return any(_medium(text, is_sure=True) for text in column.texts)
     media = list(filter(_is_a_medium, column.texts))
     is_plain = any(_medium(text, is_sure=False) and len(key(text)) > 2 and key(text) != "surface" for text in media)
-    return is_plain and 2 * len(media) >= len(column.texts) and not rules_out(column.header, "medium")
+    is_still = any(_words(text) & _MEDIA["still"] for text in media)
+    return (is_plain or is_still) and 2 * len(media) >= len(column.texts) and not rules_out(column.header, "medium")
 
 
 def _holds_some_media(column: Contents, _: bool) -> bool:

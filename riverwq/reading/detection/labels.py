@@ -19,6 +19,7 @@ from schemas.parameters import FRACTIONS, Parameter
 _FRACTIONS = by_key(VOCABULARY["fractions"])
 _OTHER_THINGS = keys(VOCABULARY["other_things"])
 _METHOD_BASIS = re.compile(r"\bas ([np])\b")
+_USUAL_UNITS = {"µg/L": "mg/L and µg/L", "m": "feet and metres"}  # by the stored unit
 
 
 def meaning_of(written: Written, context: Context) -> Meaning | None:
@@ -141,7 +142,7 @@ def _catalogued(written: Written, meaning: Meaning, parameter: Parameter, contex
         fault = f"{written.name!r} does not say whether it is weighed {either}; the source's `nutrients_as` can say"
         return replace(found, unit=f"{found.unit} as ?", rule="unclear_basis", fault=fault)
     if _lacks_unit(written, meaning, parameter):
-        cause = f"{written.name!r} has no unit, and labs give it in both mg/L and µg/L"
+        cause = f"{written.name!r} has no unit, and is given in both {_USUAL_UNITS[parameter.unit]}"
         return replace(
             found, unit="?", rule="no_unit", fault=f"{cause}; state it in the source's `columns` or `parameters`"
         )
@@ -157,6 +158,8 @@ def _lacks_basis(meaning: Meaning, parameter: Parameter) -> bool:
 
 def _lacks_unit(written: Written, meaning: Meaning, parameter: Parameter) -> bool:
     """A code such as zn_total, as riverwq publishes it, is in the stored unit."""
-    is_trace = parameter.unit == "µg/L" and not parameter.sensor and not parameter.is_own
+    is_open = (
+        parameter.unit in _USUAL_UNITS and not parameter.is_own and (parameter.unit == "m" or not parameter.sensor)
+    )
     is_our_code = "_" in written.name and written.name == parameter.code
-    return is_trace and not (meaning.unit or written.spec or is_our_code)
+    return is_open and not (meaning.unit or written.spec or is_our_code)

@@ -91,7 +91,12 @@ def _find_date(casting: Casting) -> None:
             roles["date"] = roles.pop(role)
     dates = [column for column in casting.free if column.share(is_date) >= 0.6]
     likely = well_filled([column for column in dates if not rules_out(column.header, "date")])
-    likely = narrowed(likely, lambda one: one.numbers < 0.5, lambda one: hints_at(one.header, "date"))
+    likely = narrowed(
+        likely,
+        lambda one: one.numbers < 0.5,
+        lambda one: hints_at(one.header, "date"),
+        lambda one: "end" not in header_words(one.header),  # a sample is dated by its start
+    )
     if "date" in roles:
         return
     if len({tuple(column.texts.items()) for column in likely}) > 1 and not casting.has_dates:

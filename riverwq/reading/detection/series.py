@@ -15,10 +15,11 @@ LEAST_STEPS = 24
 _REGULAR_SHARE = 0.8
 _STATIONS_JUDGED = 20
 _DAY = np.timedelta64(1, "D")
+_TOO_OFTEN_FOR_BOTTLES = np.timedelta64(10, "m")
 
 
-def is_regular(stations: np.ndarray, times: np.ndarray) -> bool:
-    """Whether the stations are read at one fixed step of at most a day, for at least 24 steps each."""
+def is_regular(stations: np.ndarray, times: np.ndarray, longest: np.timedelta64 = _DAY) -> bool:
+    """Whether the stations are read at one fixed step, for at least 24 steps each."""
     judged = (stations < stations.min(initial=0) + np.int64(_STATIONS_JUDGED)) & ~np.isnat(times)
     stations, times = stations[judged], times[judged]
     if len(times) <= LEAST_STEPS:
@@ -27,7 +28,7 @@ def is_regular(stations: np.ndarray, times: np.ndarray) -> bool:
     gaps = np.diff(times[order].astype("datetime64[m]"))[np.diff(stations[order]) == 0]
     steps, counts = np.unique(gaps[gaps > np.timedelta64(0)], return_counts=True)
     is_long_enough = counts.max(initial=0) >= LEAST_STEPS * len(np.unique(stations))
-    return bool(is_long_enough and steps[counts.argmax()] <= _DAY and counts.max() >= _REGULAR_SHARE * counts.sum())
+    return bool(is_long_enough and steps[counts.argmax()] <= longest and counts.max() >= _REGULAR_SHARE * counts.sum())
 
 
 def with_series(
@@ -39,14 +40,16 @@ def with_series(
         rows = _rows(table, results, place, source)
         return is_regular(stations.codes[rows], times[rows])
 
-    is_a_record = False
+    is_a_record = is_all_sensors = False
     if source.series is None and (is_known or is_regular(stations.codes, times)):
         # Where a lab's results come at every step too, these are daily samples.
         of_lab = [(one, place) for one in columns for place, label in enumerate(one.labels) if _is_of_a_lab(label)]
-        is_a_record = not any(is_known or is_regular_label(*label) for label in of_lab)
+        is_all_sensors = is_regular(stations.codes, times, _TOO_OFTEN_FOR_BOTTLES)
+        is_a_record = is_all_sensors or not any(is_known or is_regular_label(*label) for label in of_lab)
 
     def judged(results: Results, place: int, label: Label) -> Label:
-        is_recorded = is_a_record and not _is_of_a_lab(label) and (is_known or is_regular_label(results, place))
+        is_of_a_sensor = is_all_sensors or not _is_of_a_lab(label)
+        is_recorded = is_a_record and is_of_a_sensor and (is_known or is_regular_label(results, place))
         label = replace(label, is_series=bool(source.series or is_recorded))
         if label.statistic in (("", "mean", "minimum", "maximum") if label.is_series else ("", "mean")):
             return label

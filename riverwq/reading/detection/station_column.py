@@ -46,11 +46,18 @@ def is_outdone(station: Contents, casting: Casting) -> bool:
     """`Sample Location` may hold `Bank` and `Bridge`, beside a `Site Code` that has the many real stations."""
     if casting.of("name") and station.share(_is_a_sentence) > 0.5:  # `Location` may give directions
         return True
-    ids = (one for one in casting.free if _is_an_id(one) and hints_at(one.header, "station"))
-    return not _is_an_id(station) and any(
-        len(one.texts) > 2 * len(station.texts) and _recurs(one, casting) and _could_be_station(one, casting)
+    ids = [] if _is_an_id(station) else filter(_is_an_id, casting.free)
+    finer = [
+        one
         for one in ids
-    )
+        if len(one.texts) > 2 * len(station.texts) and _recurs(one, casting) and _could_be_station(one, casting)
+    ]
+    if any(hints_at(one.header, "station") for one in finer):
+        return True
+    # A station may be numbered within its river, and then an id under any header parts what the number joins.
+    if rivals := [one for one in finer if determines([one], station)]:
+        raise refuse_choice("station", [station, *rivals])
+    return False
 
 
 def _is_a_sentence(text: str) -> bool:

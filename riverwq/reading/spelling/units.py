@@ -31,7 +31,11 @@ _PREFIXES = {
     "": 1.0, "k": 1e3, "d": 0.1, "deci": 0.1, "m": 1e-3, "milli": 1e-3, "м": 1e-3,
     "u": 1e-6, "micro": 1e-6, "мк": 1e-6, "n": 1e-9, "nano": 1e-9, "p": 1e-12, "pico": 1e-12,
 }  # fmt: skip
-_AMOUNTS = {"mass": r"gram(?:me)?s?|g|г", "moles": r"moles?|mol|моль", "equivalents": r"equivalents?|eq?|val|г-?[еэ]кв"}
+_AMOUNTS = {
+    "mass": r"gram(?:me)?s?|g|г",
+    "moles": r"moles?|mol|моль",
+    "equivalents": r"equivalents?|eq|ekv|(?<=[mu])e|val|г-?[еэ]кв",
+}
 _LITRES = {"m3": 1e3, "ml": 1e-3}
 _PREFIX = f"(?P<prefix>{'|'.join(_PREFIXES)})"
 _PER = r"[\s_.·*]*(?:/|per)?[\s_]*"
@@ -80,7 +84,7 @@ _NAMED = {
         rf"ml{_PER}(?:day|d)": Unit("flow", 1000 / 86_400),  # megalitres
         r"(?:deg(?:rees?)?[\s_.]*|o)(?:celsius|centigrade|c)|celsius|cel": Unit("temperature"),
         r"deg(?:rees?)?[\s_.]*(?:fahrenheit|f)|fahrenheit|(?<=[(\[])of(?=[)\]])|\bof$": _FAHRENHEIT,
-        r"(?:ph|std|standard)[\s_]*units?|s\.?u\.?|uni(?:t[ea]|dade?)s? (?:d[ei] )?ph|-?log ?\[h\+?\]?": Unit("ph"),
+        r"(?:ph|std|standard)[\s_]*units?|s\.?u\.?|enh|uni(?:t[ea]|dade?)s? (?:d[ei] )?ph|-?log ?\[h\+?\]?": Unit("ph"),
         r"unitless(?: value)?|dimensionless|ohne|sans unite": Unit("number"),
         r"percent(?: of saturation)?|pct": Unit("percent"),
         r"ntu|fnu|ftu|ntru|unt|nfu|nephelometric turbidity units": Unit("turbidity"),
