@@ -1,6 +1,6 @@
 """The training engine's protocol, without Prefect or storage."""
 
-from dataclasses import asdict, replace
+from dataclasses import replace
 from datetime import date
 
 import numpy as np
@@ -224,6 +224,7 @@ def test_later_data_leaves_a_past_backfill_unchanged(target):
 
 
 NOW = Conditions.now(TARGETS["ec"], SAMPLES, SETTINGS, date(2024, 3, 1))
+TRAINED = NOW.recorded(1, "ec", "trained", "it was asked for")
 NO_LIVE = pd.DataFrame(columns=["station_id", "sampled_at", "observed", "predicted", "typical_error"])
 
 
@@ -239,10 +240,10 @@ NO_LIVE = pd.DataFrame(columns=["station_id", "sampled_at", "observed", "predict
     ],
 )
 def test_when_training_is_due(then, reason):
-    assert why_due(NOW, asdict(NOW) | {"status": "trained"} | then, NO_LIVE, SETTINGS) == reason
+    assert why_due(NOW, replace(TRAINED, **then), NO_LIVE, SETTINGS) == reason
 
 
 @pytest.mark.parametrize(("error", "reason"), [(8, None), (20, "its live error is 4.0 times the validated one")])
 def test_live_error_makes_training_due(error, reason):
     live = SAMPLES.head(12).assign(observed=500 + error, predicted=500, typical_error=5)
-    assert why_due(NOW, asdict(NOW) | {"status": "trained"}, live, SETTINGS) == reason
+    assert why_due(NOW, TRAINED, live, SETTINGS) == reason

@@ -56,7 +56,7 @@ def save_standing(history: History) -> Standing:
 def sample_table(history: History) -> pa.Table:
     columns = ", ".join(f"max(CASE place WHEN {place} THEN working END) AS {code}" for place, code in enumerate(CODES))
     return history.table(
-        queries("history")["samples"].format(columns=columns, codes=list(CODES), share=NON_DETECT_SHARE)
+        queries("assessed")["samples"].format(columns=columns, codes=list(CODES), share=NON_DETECT_SHARE)
     )
 
 

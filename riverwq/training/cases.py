@@ -1,4 +1,4 @@
-"""The frame that every target poses its cases in, and the cases of the two same-sample targets.
+"""The frame that every target poses its cases in, and the cases of the `ec` target.
 
 Beside its inputs a case has: `station_id`, `source`, `sampled_at`; `asked_at`, before which its
 inputs were known; `y`; `situation`, which with the source picks its interval; `known`, the part of y
@@ -12,8 +12,7 @@ from riverwq.assessment.sample_checks import is_far_from_chemistry
 from riverwq.chemistry import IONS
 from riverwq.samples import is_measured
 from riverwq.training.candidates import EC_INPUTS
-from riverwq.wqi import by_profile
-from schemas.parameters import CODES, MAJOR_IONS
+from schemas.parameters import MAJOR_IONS
 from schemas.settings import WqiSettings
 
 EC_COLUMNS = tuple(dict.fromkeys((*EC_INPUTS, *IONS)))
@@ -68,17 +67,6 @@ def ec_notes(cases: pd.DataFrame) -> list[str]:
         for source, rows in cases.groupby("source")
         if tds_is_computed(rows)
     ]
-
-
-def wqi_cases(samples: pd.DataFrame, settings: WqiSettings) -> pd.DataFrame:
-    """The paper's task, on the stations of the main profile: another profile is another function."""
-    _, profile, rows = next(by_profile(samples, settings))
-    rows = rows[rows["wqi"].notna()]
-    return as_cases(rows, y=rows["wqi"], **{code: rows[code] for code in profile})
-
-
-def parameter_inputs(cases: pd.DataFrame) -> tuple[str, ...]:
-    return tuple(code for code in CODES if code in cases)
 
 
 def feature_inputs(cases: pd.DataFrame) -> tuple[str, ...]:

@@ -9,17 +9,10 @@ import pandas as pd
 from riverwq.assessment.irrigation import FAO_BOUNDS
 from riverwq.training.baselines import GroupMedian
 from riverwq.training.candidates import AROUND_LEVEL, EC_OTHERS, EC_PAPER, WQI_PAPER, Candidate, carried
-from riverwq.training.cases import (
-    ec_cases,
-    ec_inputs,
-    ec_notes,
-    feature_inputs,
-    has_a_solute,
-    parameter_inputs,
-    wqi_cases,
-)
+from riverwq.training.cases import ec_cases, ec_inputs, ec_notes, feature_inputs, has_a_solute
 from riverwq.training.forecast_cases import SMOOTHINGS, forecast_cases, forecast_questions
 from riverwq.training.partial_cases import partial_cases, partial_questions
+from riverwq.training.wqi_cases import parameter_inputs, wqi_cases
 from schemas.declarations import fingerprint
 from schemas.errors import UsageError
 from schemas.profiles import WQI_BOUNDS
