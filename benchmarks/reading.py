@@ -20,7 +20,7 @@ from riverwq.intake.mislabelled import hold_mislabelled
 from riverwq.intake.validation import validate
 from riverwq.reading.plan import Context
 from riverwq.reading.reader import read_file
-from schemas.limits import MAX_READINGS
+from schemas.input_limits import MAX_READINGS
 from schemas.parameters import CODES, PARAMETERS
 from schemas.sources import Source
 from warehouse.workspace import Workspace

@@ -57,7 +57,7 @@ def read_samples(
             delivery = stored.delivery
             _say(f"Read {path.name}: {delivery.values_read:,} results, {delivery.values_quarantined:,} held")
         settle(history)
-        return sample_table(history).to_pandas()
+        return sample_table(history, settings.wqi.codes).to_pandas()
 
 
 def _of_stations(samples: pd.DataFrame, stations: list[str] | None) -> pd.DataFrame:

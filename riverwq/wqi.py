@@ -5,11 +5,11 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from riverwq.samples import is_measured, outcomes
+from riverwq.programmes import LEAST_PARAMETERS, programmes
 from schemas.profiles import WQI_BOUNDS, WQI_CLASSES, Profile, Standard
 from schemas.settings import WqiSettings
 
-LEAST_KNOWN_SHARE = 0.5  # of the weight, for an estimate at a station with no complete sample yet
+LEAST_SHARE = 0.5 - 1e-9  # of the weight: for an index over fewer parameters, and for an estimate
 
 
 def rating(values: pd.Series, code: str, standard: Standard) -> pd.Series:
@@ -38,13 +38,10 @@ def wqi(samples: pd.DataFrame, profile: Profile) -> pd.Series:
 
 
 def wants_estimate(samples: pd.DataFrame, profile: Profile) -> np.ndarray:
-    """Samples that lack some results which their source does measure. A held value may mean a shifted row."""
-    present = samples[list(profile)].notna()
-    measured = present.groupby(samples["source"]).agg(is_measured).all(axis=1)
-    is_complete, known = present.all(axis=1), present.to_numpy() @ shares(profile).to_numpy()
-    has_past = is_complete.groupby(samples["station_id"], sort=False).cummax()
-    is_partial = ~is_complete & (known > np.where(has_past, 0, LEAST_KNOWN_SHARE - 1e-9))
-    return (is_partial & ~samples["is_held"] & samples["source"].isin(measured.index[measured])).to_numpy()
+    """Samples that lack some results, and have half of the weight. A held value may mean a shifted row."""
+    present = samples[list(profile)].notna().to_numpy()
+    is_partial = ~present.all(axis=1) & (present @ shares(profile).to_numpy() >= LEAST_SHARE)
+    return is_partial & ~samples["is_held"].to_numpy()
 
 
 def class_number(values: pd.Series | np.ndarray) -> np.ndarray:
@@ -56,25 +53,54 @@ def wqi_class(values: pd.Series | np.ndarray) -> pd.Categorical:
     return pd.Categorical.from_codes(np.where(np.isnan(values), -1, class_number(values)), WQI_CLASSES)
 
 
-def by_profile(samples: pd.DataFrame, settings: WqiSettings) -> Iterator[tuple[str, Profile, pd.DataFrame]]:
-    """Each profile in use, with the samples of its stations."""
-    names = samples["station_id"].map(settings.stations).fillna(settings.profile) if settings.stations else None
-    for name, profile in settings.in_use.items():
-        yield name, profile, samples if names is None else samples[names == name]
+def is_enough(codes: list[str], profile: Profile) -> bool:
+    """Whether an index may be taken over just these of the profile's parameters."""
+    return len(codes) == len(profile) or (
+        len(codes) >= LEAST_PARAMETERS and shares(profile)[codes].sum() >= LEAST_SHARE
+    )
+
+
+def codes_of(wqi_set: str) -> list[str]:
+    return wqi_set.split(", ") if wqi_set else []
 
 
 def with_wqi(samples: pd.DataFrame, settings: WqiSettings) -> pd.DataFrame:
-    return samples.assign(wqi=pd.concat([wqi(rows, profile) for _, profile, rows in by_profile(samples, settings)]))
+    """Adds the `profile` of each sample, the `wqi_set` of those of its parameters that count then, and the `wqi`.
 
-
-def standing(samples: pd.DataFrame, profile: Profile) -> pd.DataFrame:
-    """What a mean hides: how many standards a sample breaches, and which parameter rates worst."""
-    rated = ratings(samples, profile)
-    return pd.DataFrame(
-        {
-            "breaches": sum(outcomes(samples, code, standard)[0].astype(int) for code, standard in profile.items()),
-            "worst_parameter": pd.Categorical.from_codes(rated.fillna(-1).to_numpy().argmax(axis=1), list(profile)),
-            "parameters_missing": rated.isna().sum(axis=1),
-        },
-        index=samples.index,
+    `is_present_set` tells whether that set is the one of the station's latest sample.
+    """
+    station, ids = pd.factorize(samples["station_id"])
+    names = list(settings.in_use)
+    places = np.array([names.index(settings.stations.get(one, settings.profile)) for one in ids], int)[station]
+    sets, texts = np.zeros(len(samples), int), dict[str, int]()
+    for place in np.unique(places):
+        rows, codes = places == place, list(settings.in_use[names[place]])
+        if names[place] in settings.over_measured:
+            bits = 1 << np.arange(len(codes))
+            which, masks = pd.factorize(programmes(samples if rows.all() else samples[rows], codes) @ bits)
+            found = [", ".join(np.array(codes)[mask & bits > 0]) for mask in masks]
+        else:
+            which, found = np.zeros(rows.sum(), int), [", ".join(codes)]
+        sets[rows] = np.array([texts.setdefault(text, len(texts)) for text in found])[which]
+    latest = np.searchsorted(station, station, side="right") - 1
+    samples = samples.assign(
+        profile=pd.Categorical.from_codes(places, names),
+        wqi_set=pd.Categorical.from_codes(sets, list(texts)),
+        is_present_set=sets == sets[latest],
     )
+    return samples.assign(wqi=index_of(samples, settings))
+
+
+def by_profile(samples: pd.DataFrame, settings: WqiSettings) -> Iterator[tuple[str, Profile, pd.DataFrame]]:
+    """The samples that share a profile and a set of its parameters, with the profile cut down to that set."""
+    groups = samples.groupby(["profile", "wqi_set"], observed=True).indices
+    for (name, wqi_set), rows in groups.items():
+        profile, codes = settings.in_use[name], codes_of(wqi_set)
+        if is_enough(codes, profile):
+            yield name, {code: profile[code] for code in codes}, samples if len(groups) == 1 else samples.iloc[rows]
+
+
+def index_of(samples: pd.DataFrame, settings: WqiSettings) -> pd.Series:
+    """Each sample's WQI over its `wqi_set`."""
+    parts = [wqi(rows, profile) for _, profile, rows in by_profile(samples, settings)]
+    return pd.concat([pd.Series(dtype=float), *parts]).reindex(samples.index)

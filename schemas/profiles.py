@@ -7,6 +7,7 @@ from schemas.declarations import Section
 # The upper bound of each class; a bound belongs to the better class.
 WQI_BOUNDS = (50, 100, 200, 300)
 WQI_CLASSES = ("excellent", "good", "poor", "very poor", "unsuitable")
+MOST_PARAMETERS = 60  # in one profile
 
 # The value that rates 0, where it is not zero: neutral water, and oxygen saturation at 0 °C.
 IDEALS = {"ph": 7.0, "o2": 14.6}
@@ -16,6 +17,7 @@ class Standard(Section):
     weight: float = Field(gt=0)
     standard: float = Field(gt=0)
     ideal: float | None = None
+    unit: str | None = Field(None, exclude=True)  # riverwq.limits.units converts to the stored one, before any use
 
     def ideal_of(self, code: str) -> float:
         return IDEALS.get(code, 0.0) if self.ideal is None else self.ideal

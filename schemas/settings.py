@@ -12,15 +12,23 @@ from schemas import TARGET_NAMES, TargetName
 from schemas.declarations import Section, fingerprint
 from schemas.errors import UsageError
 from schemas.expectations import COLUMNS, RESERVED_RULES, OwnExpectation
+from schemas.limit_rules import LimitSettings
 from schemas.parameters import CODES, PARAMETERS, Catalogue, OwnParameter
-from schemas.profiles import PROFILES, Profile
+from schemas.profiles import MOST_PARAMETERS, PROFILES, Profile
 from schemas.sources import Source, presets
+
+# Names of other columns in the frames that a profile's parameters join.
+_COLUMNS_OF_SAMPLES = (
+    "station_id", "sampled_at", "source", "river", "river_km", "closed", "arrival", "profile", "known", "spread",
+    "level", "y",
+)  # fmt: skip
 
 
 class WqiSettings(Section):
     profile: str = "default"
     stations: dict[str, str] = {}
     profiles: dict[str, Profile] = {}
+    over_measured: list[str] = ["default"]
 
     @property
     def in_use(self) -> dict[str, Profile]:
@@ -28,21 +36,26 @@ class WqiSettings(Section):
         return {name: known[name] for name in (self.profile, *self.stations.values())}
 
     @property
+    def codes(self) -> tuple[str, ...]:
+        """The parameters that have a column in the frame of samples."""
+        return tuple(dict.fromkeys([*CODES, *(code for profile in self.in_use.values() for code in profile)]))
+
+    @property
     def definition(self) -> str:
         """Changes whenever a sample's WQI could."""
-        return fingerprint(self.profile, self.stations, self.in_use)
+        return fingerprint(self.profile, self.stations, self.in_use, self.over_measured)
 
     @model_validator(mode="after")
     def _profiles_are_whole(self) -> Self:
         known = PROFILES | self.profiles
         named = {"profile": self.profile} | {f"stations.{key}": name for key, name in self.stations.items()}
-        for key, name in named.items():
+        for key, name in [*named.items(), *(("over_measured", name) for name in self.over_measured)]:
             if not known.get(name):
                 raise ValueError(f"wqi.{key} names {name!r}, and the profiles are {', '.join(known)}")
         for name, profile in self.profiles.items():
+            if len(profile) > MOST_PARAMETERS:
+                raise ValueError(f"wqi.profiles.{name} has over {MOST_PARAMETERS} parameters")
             for code, standard in profile.items():
-                if code not in CODES:
-                    raise ValueError(f"wqi.profiles.{name}.{code} is none of {', '.join(CODES)}")
                 if standard.standard == standard.ideal_of(code):
                     raise ValueError(f"wqi.profiles.{name}.{code}.standard equals its ideal value")
         return self
@@ -91,6 +104,7 @@ class Notices(Section):
 class Settings(Section):
     title: str = "River water quality"
     wqi: WqiSettings = Field(default_factory=WqiSettings)
+    limits: LimitSettings = Field(default_factory=LimitSettings)
     training: TrainingSettings = Field(default_factory=TrainingSettings)
     schedule: Schedule = Field(default_factory=Schedule)
     notices: Notices = Field(default_factory=Notices)
@@ -105,6 +119,11 @@ class Settings(Section):
     @model_validator(mode="after")
     def _parameters_are_known(self) -> Self:
         catalogue = self.catalogue
+        for name, profile in self.wqi.profiles.items():
+            for code in (code for code in profile if code not in catalogue):
+                raise ValueError(f"wqi.profiles.{name}.{code} is not in the catalogue")
+            for code in (code for code in profile if code in _COLUMNS_OF_SAMPLES):
+                raise ValueError(f"wqi.profiles.{name}.{code}: give that parameter another code, since this is taken")
         for name, rule in self.validations.items():
             if name in RESERVED_RULES or not name.replace("-", "_").isidentifier():
                 raise ValueError(
@@ -131,14 +150,19 @@ class Settings(Section):
 
 def parse_settings(content: bytes) -> Settings:
     try:
-        return Settings.model_validate(tomllib.loads(content.decode("utf-8-sig")))
+        tables = tomllib.loads(content.decode("utf-8-sig"))
+        return Settings.model_validate(tables)
     except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
         raise UsageError(f"riverwq.toml is not valid TOML in UTF-8: {error}") from None
     except ValidationError as error:
-        raise UsageError("\n".join(_explain(dict(fault)) for fault in error.errors())) from None
+        raise UsageError("\n".join(_explain(dict(fault), tables) for fault in error.errors())) from None
 
 
-def _explain(fault: dict[str, Any]) -> str:
-    key = ".".join(map(str, fault["loc"]))
+def _explain(fault: dict[str, Any], tables: dict[str, Any]) -> str:
+    path = list(fault["loc"])
+    if path[:2] == ["limits", "rules"] and len(path) > 2:  # a rule is known by its name, and not by its place
+        rule = tables["limits"]["rules"][path[2]]
+        path[2] = f'"{rule["name"]}"' if isinstance(rule, dict) and "name" in rule else path[2] + 1
+    key = ".".join(map(str, path))
     cause = "there is no such key" if fault["type"] == "extra_forbidden" else fault["msg"]
     return ": ".join(filter(None, ["riverwq.toml", key, cause.removeprefix("Value error, ")]))

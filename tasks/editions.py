@@ -38,7 +38,7 @@ def build_edition(workspace: Workspace, month: date, folder: Path) -> RunRecord:
             stack.enter_context(store.drafting())
             draft_migration(history, {})
         until = [record for record in records if record.run_id <= last.run_id]
-        digest = publish_tables(history, save_standing(history), settings, until, folder)
+        digest = publish_tables(history, save_standing(history, settings.wqi.codes), settings, until, folder)
         write_pages(digest, settings, month, folder)
     return last
 

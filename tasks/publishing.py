@@ -30,7 +30,7 @@ class Published:
 @step("apply the standing rules")
 def settle_measurements(run: Run) -> Standing:
     with run.history() as history:
-        return save_standing(history)
+        return save_standing(history, run.settings.wqi.codes)
 
 
 def publish(run: Run, standing: Standing, record: RunRecord, after: Sequence[State]) -> State:

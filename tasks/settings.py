@@ -19,4 +19,12 @@ def checked_settings(workspace: Workspace) -> Settings:
         from riverwq.intake.own_validation import check_own
 
         check_own(settings.validations)
+    if settings.limits.rules:
+        from riverwq.limits.limit import limits_of
+
+        limits_of(settings)
+    if settings.wqi.profiles:
+        from riverwq.limits.units import with_stored_standards
+
+        return with_stored_standards(settings)
     return settings

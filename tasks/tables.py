@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from riverwq.assessment.tables import assessment_tables
+from riverwq.assessment.tables import Record, assessment_tables
 from riverwq.report import Digest
 from riverwq.report.news import Event, events, news_of
 from riverwq.report.page import held_values_csv, monthly_report
@@ -22,7 +22,7 @@ from warehouse.changes import known_deliveries
 from warehouse.files import write_whole
 from warehouse.history import History
 from warehouse.publishing import publish
-from warehouse.standing import Standing
+from warehouse.standing import Standing, held_frame, measurement_frame
 
 
 def known_events(history: History) -> list[Event]:
@@ -59,6 +59,9 @@ def _frames(
             replayed.assign(month=replayed["sampled_at"]),
         )
     month = date.fromisoformat(records[-1].month)
-    yield from assessment_tables(samples, history.frame("stations"), estimates, settings.wqi, month)
+    measurements, held = measurement_frame(history, samples), held_frame(history)
+    yield from assessment_tables(
+        Record(samples, measurements, held, history.frame("stations")), estimates, settings, month
+    )
     runs = pd.DataFrame([asdict(record) | {"inputs": json.dumps(record.inputs)} for record in records])
     yield "runs", runs.astype(dict.fromkeys(("month", "started_at", "finished_at"), "datetime64[us]"))

@@ -12,6 +12,7 @@ from itertools import count
 from pathlib import Path
 
 import duckdb
+import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
@@ -21,11 +22,11 @@ from riverwq.reading.reader import FileContents
 from riverwq.reading.readings import row_numbers
 from riverwq.wqi import with_wqi
 from schemas.parameters import CODES
-from schemas.records import Arrival, Delivery
+from schemas.records import Arrival, Delivery, RunRecord
 from schemas.settings import Settings, WqiSettings
 from tasks.deliveries import scratch_history, store_deliveries
 from warehouse.inbox import identify
-from warehouse.standing import settle
+from warehouse.standing import save_standing, settle
 from warehouse.workspace import Workspace
 
 ROOT = Path(__file__).parent.parent
@@ -125,9 +126,42 @@ def samples_of(frame, source="test"):
     samples = frame.reindex(columns=list(CODES)).astype(float)
     samples.insert(0, "station_id", frame["station"].astype("str"))
     samples.insert(1, "sampled_at", pd.to_datetime(frame["date"]).astype("datetime64[us]"))
-    extras = {"below": frame.get("below", 0), "above": frame.get("above", 0), "source": frame.get("source", source)}
+    extras = {
+        "source": frame.get("source", source),
+        "river": frame.get("river"),
+        "river_km": frame.get("river_km", np.nan),
+    }
     samples = samples.assign(**extras, arrival=1, is_held=False, closed=pd.NaT)
     return with_wqi(samples.sort_values(["station_id", "sampled_at"], ignore_index=True), WqiSettings())
+
+
+def monthly(count=1, dates=None, **columns):
+    """The samples of one station."""
+    dates = pd.date_range("2000-01-15", periods=count, freq=pd.DateOffset(months=1)) if dates is None else dates
+    return samples_of(pd.DataFrame({"station": "A", "date": dates, **columns}))
+
+
+def published(*contents, settings=""):
+    """Files through a store of their own to the published tables, without Prefect. It returns a function of SQL."""
+    from tasks.settings import checked_settings
+    from tasks.tables import publish_tables
+
+    with scratch_history() as history:
+        workspace = history.store.workspace
+        workspace.settings_file.write_text(settings, encoding="utf-8")
+        settings, record = checked_settings(workspace), RunRecord(1, "run", "2024-01-01", "{}", "", None)
+        for number, content in enumerate(contents):
+            path = workspace.root / f"{number}.csv"
+            content = content.to_csv(index=False) if isinstance(content, pd.DataFrame) else content
+            path.write_bytes(content.encode() if isinstance(content, str) else content)
+            (last,) = store_deliveries(
+                history, [Arrival(path, identify(path), path.name, None)], settings, date.today()
+            )
+            assert not last.rejection, last.rejection
+        publish_tables(history, save_standing(history, settings.wqi.codes), settings, [record], workspace.published)
+        connection = duckdb.connect()
+        connection.execute(f"ATTACH '{workspace.database}' AS river; COPY FROM DATABASE river TO memory; DETACH river")
+    return lambda sql: connection.sql(sql).fetchall()
 
 
 def river(stations=4, months=48, seed=0, last=date(2023, 12, 1)):

@@ -6,8 +6,11 @@ import pytest
 from helpers import ROOT, deliver, read, river, rows, run, workspace_at
 
 from riverwq.intake.own_validation import check_own
+from riverwq.limits.limit import limits_of
+from riverwq.limits.units import with_stored_standards
 from riverwq.reading.detection.headers import ROLES, check_reading_settings
 from schemas.expectations import OwnExpectation
+from schemas.limit_rules import LimitSettings, Rule
 from schemas.parameters import OwnParameter
 from schemas.settings import Schedule, TrainingSettings, WqiSettings, parse_settings
 from schemas.sources import Source, UsgsFetch
@@ -56,16 +59,30 @@ def test_each_example_of_settings_is_valid():
         assert settings.model_fields_set
         check_reading_settings(settings)
         check_own(settings.validations)
+        limits_of(with_stored_standards(settings))
 
 
 def test_every_key_and_role_is_documented():
     keys = {
-        key
-        for section in (Schedule, TrainingSettings, WqiSettings, Source, UsgsFetch, OwnParameter, OwnExpectation)
-        for key in section.model_fields
+        field.alias or key
+        for section in (
+            Schedule,
+            TrainingSettings,
+            WqiSettings,
+            Source,
+            UsgsFetch,
+            OwnParameter,
+            OwnExpectation,
+            Rule,
+            LimitSettings,
+        )
+        for key, field in section.model_fields.items()
     }
     documented = set(
-        re.findall(r"(?m)(?:`|^)(\w+)(?:`|\.| =)", PAGES["settings.md"] + PAGES["input.md"] + PAGES["parameters.md"])
+        re.findall(
+            r"(?m)(?:`|^)(\w+)(?:`|\.| =)",
+            "".join(PAGES[f"{name}.md"] for name in ("settings", "input", "parameters", "limits")),
+        )
     )
     assert keys | set(ROLES) <= documented | {"signature"}  # which only a preset has
 

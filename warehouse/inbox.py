@@ -7,7 +7,7 @@ from collections.abc import Callable, Container, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from schemas.limits import MAX_FILE_BYTES
+from schemas.input_limits import MAX_FILE_BYTES
 from schemas.records import Arrival
 from schemas.text import printable
 from warehouse.files import sha256

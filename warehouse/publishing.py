@@ -75,6 +75,7 @@ def _build(
                     connection.unregister("given")
         parameters = pd.DataFrame([vars(parameter) | {"parameter": code} for code, parameter in catalogue.items()])
         connection.register("given_parameters", to_arrow(PUBLISHED["parameters"], parameters))
+        history.run(*queries("quality_control").values())
         history.run(*(_insertion(name) for name in queries("publish") if name != "readings"))
         history.run(*(_copy(name, draft) for name in PUBLISHED if name != "readings"))
         connection.execute("CHECKPOINT out")

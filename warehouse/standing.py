@@ -1,9 +1,10 @@
 """Applying the standing rules of sql/standing.sql: to the present, and to the steps around a change."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.feather
@@ -44,20 +45,42 @@ def settle(history: History) -> None:
     )
 
 
-def save_standing(history: History) -> Standing:
+def save_standing(history: History, codes: Sequence[str]) -> Standing:
     settle(history)
     folder = history.store.scratch / f"standing-{len(history.store.commits)}"
     folder.mkdir(exist_ok=True)
     history.run(*(f"COPY {name} TO {literal(folder / f'{name}.parquet')}" for name in _SAVED_TABLES))
-    pyarrow.feather.write_feather(sample_table(history), folder / "samples.arrow", compression="uncompressed")
+    pyarrow.feather.write_feather(sample_table(history, codes), folder / "samples.arrow", compression="uncompressed")
     return Standing(folder)
 
 
-def sample_table(history: History) -> pa.Table:
-    columns = ", ".join(f"max(CASE place WHEN {place} THEN working END) AS {code}" for place, code in enumerate(CODES))
-    return history.table(
-        queries("assessed")["samples"].format(columns=columns, codes=list(CODES), share=NON_DETECT_SHARE)
+def sample_table(history: History, codes: Sequence[str] = CODES) -> pa.Table:
+    columns = ", ".join(
+        f'max(CASE place WHEN {place} THEN working END) AS "{code}"' for place, code in enumerate(codes)
     )
+    return history.table(
+        queries("assessed")["samples"].format(columns=columns, codes=list(codes), share=NON_DETECT_SHARE)
+    )
+
+
+def measurement_frame(history: History, samples: pd.DataFrame) -> pd.DataFrame:
+    """Every measurement, in any order: its row of `samples`, its parameter, value and bound (-1 for <, 1 for >)."""
+    parameters = history.table(queries("assessed")["parameters"])
+    numbers = {
+        "sample_numbers": pa.table(
+            {name: samples[name] for name in ("station_id", "sampled_at")}
+            | {"sample": np.arange(len(samples), dtype=np.int32)}
+        ),
+        "parameter_numbers": parameters.append_column("place", [np.arange(len(parameters), dtype=np.int32)]),
+    }
+    for name, table in numbers.items():
+        history.connection.register(name, table)
+    frame = history.table(queries("assessed")["measurements"]).to_pandas(self_destruct=True)
+    return frame.assign(parameter=pd.Categorical.from_codes(frame.pop("place"), parameters["parameter"].to_pylist()))
+
+
+def held_frame(history: History) -> pd.DataFrame:
+    return history.table(queries("assessed")["held"]).to_pandas()
 
 
 def _weigh_the_present(history: History) -> None:

@@ -4,9 +4,10 @@ import numpy as np
 import pandas as pd
 from scipy.special import bdtr
 
-from riverwq.assessment.trends import QUANTITIES
 from riverwq.samples import by_station, month_number
+from schemas.parameters import CODES
 
+QUANTITIES = (*CODES, "wqi")
 LEAST_MONTHS = 4
 NOTABLE_FACTOR = 2
 NOTABLE_P = 0.01
@@ -14,7 +15,10 @@ _COLUMNS = ["upstream_median", "downstream_median", "months_compared", "months_h
 
 
 def reach_changes(samples: pd.DataFrame, stations: pd.DataFrame) -> pd.DataFrame:
-    """Compared in the months when both were sampled. Kilometres count from the mouth."""
+    """Compared in the months when both were sampled. Kilometres count from the mouth.
+
+    The WQI is compared only between stations that take it over the same parameters.
+    """
     samples = samples[samples["station_id"].isin(stations.loc[stations["river_km"].notna(), "station_id"])]
     by_month = samples[list(QUANTITIES)].groupby(
         [samples["station_id"], month_number(samples["sampled_at"])], sort=False
@@ -36,7 +40,9 @@ def reach_changes(samples: pd.DataFrame, stations: pd.DataFrame) -> pd.DataFrame
     compared = [_compare(values, months, rows[above], rows[below]) for above, below in pairs]
     table = reaches.loc[reaches.index.repeat(len(QUANTITIES))].assign(parameter=np.tile(QUANTITIES, len(reaches)))
     table[_COLUMNS] = np.concatenate([np.empty((0, len(_COLUMNS))), *compared])
-    table = table[table["months_compared"] >= LEAST_MONTHS]
+    sets = samples.groupby("station_id")["wqi_set"].last().astype("str")
+    is_alike = (table["station_id"].map(sets) == table["upstream_station_id"].map(sets)) | (table["parameter"] != "wqi")
+    table = table[(table["months_compared"] >= LEAST_MONTHS) & is_alike]
 
     higher, lower = table["months_higher"].astype(int), table["months_lower"].astype(int)
     p_value = np.minimum(2 * bdtr(np.minimum(higher, lower), higher + lower, 0.5), 1)  # the sign test

@@ -15,7 +15,7 @@ from riverwq.reading.plan import Context, Plan
 from riverwq.reading.readings import SET_ASIDE, Readings, Verdict
 from riverwq.reading.table import Table
 from schemas.errors import FileRejectedError, NoResultsError, Suggestion
-from schemas.limits import MAX_READINGS
+from schemas.input_limits import MAX_READINGS
 
 _HIDDEN = Verdict(SET_ASIDE, "hidden_sheet", "its sheet is hidden; the source's `sheet` can name it")
 

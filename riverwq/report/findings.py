@@ -66,7 +66,7 @@ def attention(digest: Digest) -> dict[str, Listing]:
             "New exceedances",
             digest["exceedances"],
             _SAMPLE | {
-                "Parameter": lambda row: PARAMETERS[row.parameter].title,
+                "Limit": lambda row: row.limit_name,
                 "Value": lambda row: _with_unit(row, bounded(row.value, row.censoring)),
                 "Standard": lambda row: f"{'≥' if row.is_minimum else '≤'} {number(row.standard)}",
                 "Times the limit": lambda row: number(row.excursion + 1, 2),

@@ -10,6 +10,7 @@ from riverwq.report.findings import Listing, attention, deliveries, leaderboards
 from riverwq.report.formats import counted, day, number
 
 _SHOWN = 25
+_MOST_NOTES = 8
 _LABEL_WIDTH = 12
 _CAUSES = {
     "delivery": "later deliveries", "re-reading": "reading files again under changed settings",
@@ -35,12 +36,44 @@ def summary(digest: Digest) -> list[str]:
     )
     if restated := _restated(digest["restated_now"]):
         lines.append(f"Restated    {restated}")
-    lines.append(f"WQI         {totals.computed:,} computed, {totals.estimated:,} estimated")
-    if totals.samples and not totals.computed:
-        lines[-1] += ": no sample has every parameter of its profile (see [wqi] in riverwq.toml)"
+    lines += labelled("WQI", [f"{totals.computed:,} computed, {totals.estimated:,} estimated", *index_notes(digest)])
+    lines += labelled("Limits", _limit_notes(digest["limits"]))
     if found := [f"{item.title.lower()} {item.total:,}" for item in attention(digest).values() if item.total]:
         lines.append(f"Attention   {', '.join(found)}")
     return lines + labelled("Champions", _champions(digest))
+
+
+def index_notes(digest: Digest) -> list[str]:
+    """Where the index is over fewer parameters than its profile has, and where there is none."""
+    programmes = digest["programmes"]
+    fewer = programmes[programmes["note"].isna() & programmes["parameters_lacking"].notna()]
+    lines = [
+        f"{_stations(rows)}: over {used}, without {lacking}"
+        for (used, lacking), rows in _largest_first(fewer, ["parameters_used", "parameters_lacking"])
+    ]
+    lines += [
+        f"{_stations(rows)}: none at present, since {note}" for (note,), rows in _largest_first(programmes, ["note"])
+    ]
+    return lines if len(lines) <= _MOST_NOTES else [*lines[:_MOST_NOTES], "`wqi_programmes` has the other stations"]
+
+
+def _largest_first(rows: pd.DataFrame, keys: list[str]) -> list[tuple[tuple[str, ...], pd.DataFrame]]:
+    return sorted(rows.groupby(keys), key=lambda group: -len(group[1]))
+
+
+def _stations(rows: pd.DataFrame) -> str:
+    return f"station {rows['station_id'].iloc[0]}" if len(rows) == 1 else counted(len(rows), "station")
+
+
+def _limit_notes(limits: pd.DataFrame) -> list[str]:
+    """Of the user's limits alone: the lines on the WQI already say which of a profile's parameters are lacking."""
+    own = limits[~limits["is_of_a_profile"]]
+    idle = own[~own["is_applied"]]
+    if own.empty:
+        return []
+    lines = [f"{len(own) - len(idle):,} of {len(own):,} applied"]
+    lines += [f"not applied: {row.limit_name} ({row.note})" for row in idle.head(_MOST_NOTES).itertuples()]
+    return lines + [f"and {len(idle) - _MOST_NOTES:,} more: see the table `limits`"] * (len(idle) > _MOST_NOTES)
 
 
 def labelled(label: str, lines: Iterable[str]) -> list[str]:

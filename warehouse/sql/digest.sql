@@ -16,6 +16,13 @@ SELECT
 -- name: deliveries
 FROM deliveries JOIN news USING (arrival) ORDER BY arrival;
 
+-- name: programmes
+-- Each station's present one.
+FROM wqi_programmes QUALIFY first_sample = max(first_sample) OVER (PARTITION BY station_id) ORDER BY station_id;
+
+-- name: limits
+FROM limits ORDER BY source <> 'riverwq.toml', limit_name;
+
 -- name: exceedances
 -- Of a delivery that spans years, only its last year is news; and a value that is sent again is none.
 WITH fresh AS (
@@ -42,7 +49,8 @@ SELECT
     is_fresh IS NOT NULL AND sampled_at > newest - INTERVAL 1 YEAR AS is_new, coalesce(is_fresh, false) AS is_fresh,
     coalesce(lag(is_estimate) OVER station, false) AS was_estimate,
     lag(wqi) OVER station AS previous_wqi, lag(wqi_class) OVER station AS previous_class,
-    coalesce(wqi > previous_wqi AND wqi_class <> previous_class, false) AS has_worsened
+    (wqi > previous_wqi AND wqi_class <> previous_class AND parameters_used = lag(parameters_used) OVER station)
+        IS true AS has_worsened
 FROM wqi
 SEMI JOIN last_two USING (station_id, sampled_at)
 JOIN samples USING (station_id, sampled_at)

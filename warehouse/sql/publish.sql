@@ -32,23 +32,54 @@ usual AS (
         CASE WHEN replicate_gap IS NOT NULL THEN greatest(3 * (q[2] - q[1]), replicate_gap) END AS gap,
         coalesce(q[1] - gap, q[1] / factor) AS usual_low, coalesce(q[2] + gap, q[2] * factor) AS usual_high
     FROM quartiles LEFT JOIN built_in USING (parameter) WHERE replicate_gap IS NOT NULL OR (q[1] >= 0 AND q[2] > 0)
+),
+marked AS (
+    SELECT
+        * EXCLUDE (flag),
+        if(has_blank AND contains(flag, 'contaminated') IS NOT true, concat_ws(', ', flag, 'contaminated'), flag) AS marks
+    FROM standing
+    LEFT JOIN (SELECT DISTINCT station_id, sampled_at, parameter, true AS has_blank FROM contaminated)
+        USING (station_id, sampled_at, parameter)
 )
 SELECT
     station_id, sampled_at, parameter, value, unit, basis, censoring, source_file, source_sheet, first_arrival,
     row_of(cell) AS source_row, id_of(arrival, cell) AS reading_id,
     CASE
-        WHEN parameter = 'ec' AND is_doubtful THEN concat_ws(', ', nullif(flag, 'unusual'), 'doubtful')
-        WHEN contains(flag, 'unusual') THEN flag
+        WHEN parameter = 'ec' AND is_doubtful THEN concat_ws(', ', nullif(marks, 'unusual'), 'doubtful')
+        WHEN contains(marks, 'unusual') THEN marks
         WHEN (value > usual_high AND censoring IS DISTINCT FROM '<') OR (value < usual_low AND censoring IS NULL)
-            THEN concat_ws(', ', flag, 'unusual')
-        ELSE flag
+            THEN concat_ws(', ', marks, 'unusual')
+        ELSE marks
     END AS flag
-FROM standing
+FROM marked
 JOIN deliveries USING (arrival)
 LEFT JOIN usual USING (station_id, parameter)
 LEFT JOIN (SELECT station_id, sampled_at, true AS is_doubtful FROM out.sample_checks WHERE check_name = 'ec_vs_model')
     USING (station_id, sampled_at)
 WHERE NOT is_series;
+
+-- name: quality_control
+WITH compared AS (
+    SELECT
+        duplicates.*, id_of(original.arrival, original.cell) AS original_id, original.value AS original_value,
+        CASE WHEN censoring IS NULL AND original.censoring IS NULL THEN abs(value - original.value) END AS difference,
+        if(difference = 0, 0, 200 * difference / (abs(value) + abs(original.value))) AS relative_difference,
+        CASE
+            WHEN censoring = original.censoring THEN 'pass'
+            WHEN difference IS NULL THEN 'cannot tell'
+            -- A ratio means nothing for pH or temperature, and counts of bacteria scatter widely.
+            WHEN coalesce(difference > replicate_gap / 2, relative_difference > if(replicate_factor >= 10, 100, 30))
+                THEN 'fail'
+            ELSE 'pass'
+        END AS outcome
+    FROM duplicates LEFT JOIN built_in USING (parameter)
+),
+flagged AS (SELECT arrival, cell, count(*) AS values_flagged FROM contaminated GROUP BY ALL)
+SELECT *, id_of(arrival, cell) AS reading_id FROM (
+    SELECT * REPLACE (if(original IS NULL, NULL, original_id) AS original_id) FROM compared
+    UNION ALL BY NAME
+    SELECT *, if(is_detected, 'fail', 'pass') AS outcome FROM blanks LEFT JOIN flagged USING (arrival, cell)
+) JOIN (SELECT arrival, source_file FROM deliveries) USING (arrival) ORDER BY arrival, cell;
 
 -- name: daily_values
 -- A gauge's own daily statistics come before those of its single readings.

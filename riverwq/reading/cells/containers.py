@@ -16,7 +16,7 @@ import pyarrow.parquet as pq
 from riverwq.reading.cells.sheets import SEPARATORS, GridSheet, Sheet, TextSheet, refuse_too_wide
 from riverwq.reading.cells.workbooks import refuse_drawn_signs, refuse_sprawl, workbook_sheets
 from schemas.errors import FileRejectedError
-from schemas.limits import MAX_FILE_BYTES, MAX_PARQUET_CELLS, MAX_UNPACKED_BYTES
+from schemas.input_limits import MAX_FILE_BYTES, MAX_PARQUET_CELLS, MAX_UNPACKED_BYTES
 from schemas.sources import Source
 
 ENCODINGS = ["utf_8", "utf_16", "cp1252", "cp1251"]

@@ -15,7 +15,7 @@ import pyarrow.csv
 
 from riverwq.reading.cells.column import Cells, matches
 from schemas.errors import FileRejectedError
-from schemas.limits import MAX_COLUMNS, MAX_HEADER_ROW, MAX_LINE_BYTES, MAX_TEXT_CELLS
+from schemas.input_limits import MAX_COLUMNS, MAX_HEADER_ROW, MAX_LINE_BYTES, MAX_TEXT_CELLS
 
 HEAD_ROWS = MAX_HEADER_ROW + 100
 SEPARATORS = "\t;|,"

@@ -21,7 +21,7 @@ from python_calamine import (
 from riverwq.reading.cells.sheets import HEAD_ROWS, GridSheet, refuse_too_wide
 from riverwq.reading.spelling.numbers import starts_with_number
 from schemas.errors import FileRejectedError
-from schemas.limits import MAX_SHEET_CELLS
+from schemas.input_limits import MAX_SHEET_CELLS
 
 _SIGN_FORMAT = re.compile(rb'numFmtId="(\d+)" formatCode="(?:[^"]*(?:&quot;|\\))?&[lg]t;')
 _FILLED_CELL = re.compile(rb'<(?:\w+:)?c r="([A-Z]+)(\d+)"[^>/]*>')

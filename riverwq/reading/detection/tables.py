@@ -15,7 +15,7 @@ from riverwq.reading.spelling.numbers import is_number, starts_with_number
 from riverwq.reading.spelling.words import key, keys
 from riverwq.reading.table import Table
 from schemas.errors import NoResultsError
-from schemas.limits import MAX_HEADER_ROW
+from schemas.input_limits import MAX_HEADER_ROW
 
 _MOST_CANDIDATES = 100
 _MOST_ROWS_BELOW = 12

@@ -1,11 +1,12 @@
 """The Canadian Water Quality Index (CCME WQI 1.0). Higher is better."""
 
+from collections.abc import Iterable
+
 import numpy as np
 import pandas as pd
 
-from riverwq.assessment.exceedances import excursion
-from riverwq.samples import month_number, month_start, outcomes, reported
-from schemas.profiles import Profile
+from riverwq.limits.ranges import CANNOT_TELL, FAIL
+from riverwq.samples import month_number, month_start
 
 WINDOW_MONTHS = 12
 LEAST_PARAMETERS = LEAST_TESTS = 4
@@ -26,8 +27,11 @@ def ccme_index(
     return {"ccme_wqi": np.maximum(index, 0), "f1_scope": scope, "f2_frequency": frequency, "f3_amplitude": amplitude}
 
 
-def ccme_wqi(samples: pd.DataFrame, profile: Profile) -> pd.DataFrame:
-    """For each month in which a station was sampled, the index of the twelve months that end with it."""
+def ccme_wqi(samples: pd.DataFrame, judged: Iterable[tuple[np.ndarray, np.ndarray]]) -> pd.DataFrame:
+    """For each month in which a station was sampled, the index of the twelve months that end with it.
+
+    `judged` has each parameter's outcome and excursion in every sample. The outcome is negative where it has no test.
+    """
     months = month_number(samples["sampled_at"])
     keys = pd.factorize(samples["station_id"])[0] * 100_000 + months
     ends = np.flatnonzero(np.diff(keys, append=np.iinfo(np.int64).max)) + 1
@@ -38,16 +42,14 @@ def ccme_wqi(samples: pd.DataFrame, profile: Profile) -> pd.DataFrame:
         return running[ends] - running[starts]
 
     parameters, well_sampled, failed_parameters, tests, failures, excursions = np.zeros((6, len(ends)))
-    for code, standard in profile.items():
-        fails, is_open = outcomes(samples, code, standard)
-        value = reported(samples, code)
-        tested, failed = in_window(~np.isnan(value) & ~is_open), in_window(fails)
+    for outcomes, excursion in judged:
+        tested, failed = in_window((outcomes >= 0) & (outcomes != CANNOT_TELL)), in_window(outcomes == FAIL)
         parameters += tested > 0
         well_sampled += tested >= LEAST_TESTS
         failed_parameters += failed > 0
         tests += tested
         failures += failed
-        excursions += in_window(np.where(fails, excursion(value, *standard.limits_of(code)), 0))
+        excursions += in_window(excursion)
 
     kept = well_sampled >= LEAST_PARAMETERS
     index = ccme_index(
