@@ -85,7 +85,7 @@ def limit_set(name: str) -> LimitSet:
     """Its rules' names begin with its own."""
     block = declared("limit_sets")[name]
     rules = [rule | {"name": f"{name}: {rule['name']}"} for rule in block["rules"]]
-    return LimitSet(title=block["title"], source=block["source"], caution=block["caution"], rules=rules)  # type: ignore[arg-type]
+    return LimitSet(title=block["title"], source=block["source"], caution=block["caution"], rules=rules)
 
 
 class LimitSettings(Section):

@@ -77,7 +77,7 @@ def _described(stretches: pd.DataFrame, codes: list[str], profile: Profile) -> p
         parameters_lacking=", ".join(lacking) or None,
         weight_share=share,
         has_wqi=is_enough(codes, profile),
-        note=np.where(stretches["samples_with_wqi"] > 0, None, note),
+        note=pd.Series(note, stretches.index).where(stretches["samples_with_wqi"] == 0),
     )
 
 
