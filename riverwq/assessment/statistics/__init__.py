@@ -1,0 +1,1 @@
+"""Trends and yearly statistics of each station and parameter, with non-detects."""
