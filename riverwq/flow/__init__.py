@@ -1,0 +1,1 @@
+"""A gauged station's days between the samples, and its loads."""
