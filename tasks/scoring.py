@@ -9,8 +9,9 @@ from prefect.states import Failed, State
 
 from riverwq.report.formats import counted
 from riverwq.training.backfill import replay
-from riverwq.training.champion import Champion, questions_of, unanswered
+from riverwq.training.champion import Champion
 from riverwq.training.due import Conditions
+from riverwq.training.questions import questions_of, unanswered
 from riverwq.training.scoring import without_ground
 from riverwq.training.targets import TARGETS, Target
 from tasks.fan_out import trial_runner
@@ -29,9 +30,11 @@ def score_targets(run: Run, standing: Standing) -> State | None:
     samples = samples_of(standing, run.settings) if run.settings.training.targets else pd.DataFrame()
     with run.history() as history:
         for target in (TARGETS[name] for name in run.settings.training.targets):
-            answered = answers_of(history, "questions_answered", target, run.settings)
-            frames = [without_ground(answered, samples).assign(split="void")] if target.is_forecast else []
+            frames = []
             try:
+                answered = answers_of(history, "questions_answered", target, run.settings)
+                if target.is_forecast:
+                    frames.append(without_ground(answered, target, samples).assign(split="void"))
                 frames.append(_answers(run, history, samples, target, answered))
             except Exception as error:
                 stop_if_interrupted(error)
@@ -49,7 +52,7 @@ def _answers(run: Run, history: History, samples: pd.DataFrame, target: Target, 
         cause = "is of other libraries or another WQI profile, and waits for retraining"
         say(f"The champion of {target.name} {cause}", logging.WARNING)
         return pd.DataFrame()
-    questions = questions_of(target, samples, run.settings.wqi)
+    questions = questions_of(target, samples, run.settings.wqi, answered)
     if (questions := questions[unanswered(questions, answered)]).empty:
         return pd.DataFrame()
     answers = Champion.from_bytes(model_bytes(history, champion)).answer(questions)

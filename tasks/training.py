@@ -6,12 +6,13 @@ from collections.abc import Mapping
 import pandas as pd
 from prefect.states import Failed, State
 
-from riverwq.training.champion import questions_of, unanswered
 from riverwq.training.due import Conditions, why_due
 from riverwq.training.engine import Training, train
 from riverwq.training.fitting import Recipe
 from riverwq.training.problem import pose
 from riverwq.training.promotion import next_training_id, recipe_of, rolled_back, unpinned
+from riverwq.training.questions import questions_of, unanswered
+from riverwq.training.ranking import validation_scores
 from riverwq.training.scoring import doubted, with_observed
 from riverwq.training.tables import training_tables
 from riverwq.training.targets import TARGETS
@@ -102,8 +103,9 @@ def _first_answers(run: Run, history: History, samples: pd.DataFrame, training: 
     A sample that an earlier champion doubted is asked again, since that champion may have been the one at fault.
     """
     target = TARGETS[training.problem.target]
-    questions = questions_of(target, samples, run.settings.wqi)
-    is_open = unanswered(questions, answers_of(history, "questions_answered", target, run.settings))
+    answered = answers_of(history, "questions_answered", target, run.settings)
+    questions = questions_of(target, samples, run.settings.wqi, answered)
+    is_open = unanswered(questions, answered)
     if target.is_of_a_measurement:
         doubtful = doubted(with_observed(answers_of(history, "issued", target, run.settings), target, samples))
         is_open = is_open | ~unanswered(questions, doubtful)
@@ -125,7 +127,7 @@ def _promotion(training: Training, record: TrainingRecord, incumbent: Promotion 
         n_inputs=trial.recipe.n_inputs,
         inputs=json.dumps(training.champion.fitted.inputs_used),
         data_cutoff=training.problem.cases["sampled_at"].max(),
-        validation_mae=(training.problem.validation["y"] - trial.validation).abs().mean(),
+        validation_mae=validation_scores(training.problem, trial.validation)["mae"],
         settings_hash=record.settings_hash,
         definition=record.definition,
         libraries=record.libraries,

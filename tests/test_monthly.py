@@ -12,6 +12,8 @@ from prefect.client.schemas.filters import FlowRunFilter
 from flows.models import backfill, promote, retrain
 from schemas.tables import PUBLISHED
 from tasks.finishing import LAST_TASK
+from warehouse.history import History
+from warehouse.registry import model_bytes
 from warehouse.store import Store
 from warehouse.workspace import Workspace
 
@@ -129,6 +131,36 @@ def test_a_routine_month_is_scored_by_the_stored_champions(trained):
     assert one(trained, "SELECT count(*) FROM wqi WHERE is_estimate") == 0
     ((predicted, observed),) = rows(trained, "SELECT predicted, observed FROM predictions WHERE target = 'wqi_partial'")
     assert predicted == estimate and lower < estimate < upper and observed == pytest.approx(estimate, rel=0.2)
+
+
+def test_a_forecast_follows_its_inputs_and_its_last_issue_is_scored(trained):
+    trained.settings_file.write_text(f'{SETTINGS}targets = ["ec_forecast"]\n')
+    february = "FROM forecasts WHERE target = 'ec_forecast' AND issued_month = '2024-01-01' AND month = '2024-02-01'"
+
+    def issued_after(name, frame):
+        deliver(trained, name, frame)
+        assert run(trained, "2024-02").is_completed()
+        return one(trained, f"SELECT predicted {february} AND station_id = 'SYN-01'")
+
+    early = issued_after("field.csv", JANUARY[["station", "date", "water_temp"]].head(1))
+    revised = issued_after("lab.csv", JANUARY[["station", "date", "ec"]])
+    assert revised != early
+    assert issued_after("february.csv", JANUARY[["station", "ec"]].assign(date="2024-02-10")) == revised
+    live = "SELECT value FROM metrics WHERE target = 'ec_forecast' AND split = 'live' AND metric = 'mae'"
+    published = "SELECT avg(abs(observed - predicted)) FROM forecasts WHERE target = 'ec_forecast'"
+    assert one(trained, live) == pytest.approx(one(trained, published))
+    with History(Store(trained)) as history:
+        assert {early, revised} < set(history.table("SELECT predicted FROM stored.issued")["predicted"].to_pylist())
+
+
+def test_a_champion_that_cannot_be_loaded_holds_back_no_other_target(trained, monkeypatch):
+    monkeypatch.setattr(
+        "tasks.scoring.model_bytes", lambda history, row: b"" if row.target == "ec" else model_bytes(history, row)
+    )
+    deliver(trained, "january.csv", JANUARY)
+    state = run(trained, "2024-02")
+    assert state.is_failed() and "Scoring ec failed" in state.message
+    assert one(trained, "SELECT count(*) FROM forecasts WHERE issued_month = '2024-01-01'") == 24
 
 
 def test_keys_are_unique_and_columns_are_commented(trained):

@@ -10,19 +10,21 @@ import skops.io
 from helpers import river, samples_of, settings_with
 
 from riverwq.training.backfill import replay
-from riverwq.training.candidates import EC_PAPER, WQI_PAPER, Candidate
-from riverwq.training.champion import Champion, questions_of
+from riverwq.training.candidates import BLEND, EC_PAPER, WQI_PAPER, Candidate
+from riverwq.training.champion import Champion
 from riverwq.training.due import Conditions, why_due
 from riverwq.training.engine import train
 from riverwq.training.fitting import Recipe, fit
-from riverwq.training.forecast_cases import forecast_cases, forecast_questions
 from riverwq.training.problem import pose
+from riverwq.training.questions import questions_of, unanswered
 from riverwq.training.selection import choose
 from riverwq.training.tables import training_tables
 from riverwq.training.targets import TARGETS
 from riverwq.training.trials import Trial
+from riverwq.wqi import with_wqi
 from schemas.errors import StoreError, TooLittleDataError
 from schemas.parameters import CODES
+from schemas.settings import Settings
 
 SAMPLES = samples_of(river())
 SETTINGS = settings_with()
@@ -50,18 +52,6 @@ def test_changing_the_holdout_changes_no_selection(target):
     assert (after.choice.trial.recipe, after.choice.reason) == (before.choice.trial.recipe, before.choice.reason)
     pd.testing.assert_frame_equal(leaderboard(after)[CHOSEN], leaderboard(before)[CHOSEN])
     assert (leaderboard(after)["holdout_mae"] != leaderboard(before)["holdout_mae"]).all()
-
-
-@pytest.mark.parametrize("target", ["ec", "wqi_forecast"])
-def test_each_cut_is_fitted_on_what_came_before_it_in_its_source(target):
-    older = river(seed=1, last=date(1999, 12, 1)).assign(source="old", station=lambda frame: "O" + frame["station"])
-    problem = pose(
-        TARGETS[target], samples_of(pd.concat([river().assign(source="new"), older], ignore_index=True)), SETTINGS
-    )
-    for cut in (*problem.folds, problem.holdout):
-        fitted, scored = (problem.cases.iloc[rows].groupby("source") for rows in (cut.fit, cut.score))
-        assert list(fitted["sampled_at"].max() < scored["asked_at"].min()) == [True, True]
-    assert len(problem.held_out) / len(problem.cases) == pytest.approx(0.2, abs=0.03)
 
 
 @pytest.mark.parametrize("target", ["ec", "ec_forecast"])
@@ -115,7 +105,7 @@ def test_the_cap_on_rows_is_recorded():
 def test_a_network_past_the_cap_on_cases_still_trains_on_every_season():
     problem = pose(TARGETS["ec_forecast"], samples_of(river(stations=40)), settings_with(max_rows=300))
     assert 290 <= len(problem.cases) <= 300
-    assert problem.cases["sampled_at"].iloc[problem.holdout.fit].dt.month.nunique() == 12
+    assert problem.cases["sampled_at"].iloc[problem.holdouts[0].fit].dt.month.nunique() == 12
 
 
 def test_too_little_data_is_told():
@@ -158,13 +148,28 @@ def test_a_sample_far_from_its_chemistry_is_scored_and_not_fitted():
 
 @pytest.mark.parametrize(
     ("target", "model"),
-    [(name, model) for name, target in TARGETS.items() if name != "wqi_forecast" for model in target.candidates],
+    [
+        (name, model)
+        for name, target in TARGETS.items()
+        if name != "wqi_forecast"
+        for model in target.candidates
+        if model != BLEND
+    ],
 )
 def test_every_candidate_survives_storage(target, model):
     problem = pose(TARGETS[target], SAMPLES, SETTINGS)
     fitted = fit(problem, Recipe(model), problem.folds[0].fit)[0]
     loaded = Champion.from_bytes(Champion(fitted, None).to_bytes()).fitted
     np.testing.assert_array_equal(loaded.predict(problem.held_out), fitted.predict(problem.held_out))
+
+
+def test_a_parameter_outside_the_built_in_columns_is_an_input_and_part_of_the_question():
+    profile = {"zn": {"weight": 1, "standard": 10}, "cl": {"weight": 1, "standard": 250}}
+    settings = Settings.model_validate({"wqi": {"profile": "own", "profiles": {"own": profile}}})
+    samples, changed = (with_wqi(SAMPLES.assign(zn=factor * SAMPLES["so4"]), settings.wqi) for factor in (1, 2))
+    problem = pose(TARGETS["wqi"], samples, settings)
+    assert set(fit(problem, Recipe("SVR"), problem.folds[0].fit)[0].inputs_used["test"]) == {"zn", "cl"}
+    assert unanswered(*(questions_of(TARGETS["wqi"], frame, settings.wqi) for frame in (samples, changed))).all()
 
 
 def test_a_stored_model_may_hold_nothing_foreign():
@@ -177,23 +182,6 @@ def test_both_papers_ten_models_compete():
         f"{hybrid}{base}" for hybrid in ("", "BA-", "RS-", "RC-", "AR-") for base in ("M5P", "RF")
     ]
     assert set(WQI_PAPER) == {"ANN", "SVR", "ELM", "DTR", "RF", "AB", "GBR", "XGBR", "GP", "KNN"}
-
-
-def test_a_forecast_knows_nothing_after_its_month_of_issue():
-    cases = forecast_cases(SAMPLES, "wqi").loc[lambda cases: cases["issued_month"] == "2022-06-01"]
-    asked = forecast_questions(SAMPLES[SAMPLES["sampled_at"] < "2022-07-01"], "wqi")
-    pd.testing.assert_frame_equal(*(frame.drop(columns="y").reset_index(drop=True) for frame in (cases, asked)))
-
-
-def test_stations_are_forecast_within_three_of_their_own_intervals():
-    month, station = SAMPLES["sampled_at"].dt.month, SAMPLES["station_id"]
-    has_stopped = SAMPLES["sampled_at"] >= "2023-08-01"
-    kept = SAMPLES[~((station == "SYN-01") & ((month % 3 != 1) | has_stopped)) & ~((station == "SYN-02") & has_stopped)]
-    assert forecast_questions(kept, "ec")["station_id"].value_counts().to_dict() == {
-        "SYN-01": 3,
-        "SYN-03": 3,
-        "SYN-04": 3,
-    }
 
 
 def test_intervals_cover_about_nine_in_ten_and_chances_are_chances():

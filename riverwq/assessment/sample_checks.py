@@ -23,12 +23,17 @@ def is_far_from_chemistry(samples: pd.DataFrame) -> np.ndarray:
     return (ratio > UNFIT_FACTOR) | (ratio < 1 / UNFIT_FACTOR)
 
 
+def is_unbalanced(samples: pd.DataFrame) -> np.ndarray:
+    """The one check that does not look at EC, so it may keep a sample from choosing among models of EC."""
+    return np.abs(ion_balance(samples)) > ION_BALANCE_LIMIT
+
+
 def sample_checks(samples: pd.DataFrame) -> pd.DataFrame:
     """One row for each check that a sample fails."""
     balance, gap = ion_balance(samples), _ec_gap(samples)
     ratio = (samples["tds"] / samples["ec"].clip(lower=1)).to_numpy()
     failed = {
-        "ion_balance": (balance, np.abs(balance) > ION_BALANCE_LIMIT, f"within ±{ION_BALANCE_LIMIT}%"),
+        "ion_balance": (balance, is_unbalanced(samples), f"within ±{ION_BALANCE_LIMIT}%"),
         "ec_vs_ions": (gap, np.abs(gap) > EC_GAP_LIMIT, f"within ±{EC_GAP_LIMIT}%"),
         "tds_ec_ratio": (
             ratio,

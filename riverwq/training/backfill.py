@@ -6,13 +6,14 @@ from datetime import date
 import numpy as np
 import pandas as pd
 
-from riverwq.training.champion import questions_of
 from riverwq.training.due import Conditions, why_due
 from riverwq.training.engine import Training, train
 from riverwq.training.problem import pose
+from riverwq.training.questions import questions_of
 from riverwq.training.scoring import with_observed
 from riverwq.training.targets import Target
 from riverwq.training.trials import TrialRunner, one_by_one
+from riverwq.wqi import with_wqi
 from schemas.errors import TooLittleDataError
 from schemas.records import TrainingRecord
 from schemas.settings import Settings
@@ -26,7 +27,8 @@ def replay(
     record: TrainingRecord | None = None
     live = pd.DataFrame()
     for start in pd.date_range(first, last, freq="MS"):
-        known = samples[samples["sampled_at"] < start + pd.offsets.MonthBegin()]
+        # Which parameters a station measures is also judged from what was known then.
+        known = with_wqi(samples[samples["sampled_at"] < start + pd.offsets.MonthBegin()], settings.wqi)
         now = Conditions.now(target, known, settings, start.date())
         is_fresh = False
         if why_due(now, record, with_observed(live, target, known).reindex(columns=_SCORED), settings):

@@ -24,9 +24,10 @@ from riverwq.models import (
     MedianBoostingRegressor,
 )
 from riverwq.training.baselines import BestColumn, GroupMedian, TdsFactor
-from riverwq.training.wrappers import AroundLevel, OnParameters, Scaled
+from riverwq.training.wrappers import AroundLevel, Blend, OnParameters, Scaled
 
 EC_INPUTS = ("tds", "na", "hco3", "cl", "ca", "mg", "so4", "ph", "discharge")
+BLEND = "blend of the leaders"  # it has no model of its own: its recipe names its members
 Family = Literal["paper", "extended", "baseline"]
 Grid = dict[str, list[Any]]
 
@@ -38,6 +39,7 @@ class Candidate:
     grid: Grid = field(default_factory=dict)  # other values of the wrapped model's parameters
     is_costly: bool = False  # its rows are capped
     inputs_like: str | None = None  # the base learner whose input combination it takes
+    is_regression: bool = False  # a baseline that may join a blend, unlike a rule of thumb
 
     def build(self, seed: int, parameters: dict[str, Any], n_inputs: int | None = None) -> Any:
         estimator = self.make()
@@ -88,9 +90,10 @@ EC_OTHERS = {
     "XGBoost": Candidate(
         "extended", _scaled(_xgboost, False, n_estimators=200, learning_rate=0.08, max_depth=3), {"max_depth": [2, 5]}
     ),
+    BLEND: Candidate("extended", lambda: Blend([])),
     "station median": Candidate("baseline", lambda: GroupMedian("station_id")),
     "k × TDS": Candidate("baseline", TdsFactor),
-    "linear": Candidate("baseline", lambda: Scaled(LinearRegression(), among=EC_INPUTS)),
+    "linear": Candidate("baseline", lambda: Scaled(LinearRegression(), among=EC_INPUTS), is_regression=True),
 }
 
 # Table 2 of Masood et al., except where it fails on a scaled target: see docs/papers.md.

@@ -2,13 +2,14 @@
 
 Beside its inputs a case has: `station_id`, `source`, `sampled_at`; `asked_at`, before which its
 inputs were known; `y`; `situation`, which with the source picks its interval; `known`, the part of y
-that needs no model; `spread`, how much its station varies; and `is_doubtful`, which keeps it out of fitting.
+that needs no model; `spread`, how much its station varies; `is_doubtful`, which keeps it out of fitting;
+and `has_bad_inputs`, which also keeps it from choosing among models. Every case is scored and reported.
 """
 
 import numpy as np
 import pandas as pd
 
-from riverwq.assessment.sample_checks import is_far_from_chemistry
+from riverwq.assessment.sample_checks import is_far_from_chemistry, is_unbalanced
 from riverwq.chemistry import IONS
 from riverwq.samples import is_measured
 from riverwq.training.candidates import EC_INPUTS
@@ -17,11 +18,13 @@ from schemas.settings import WqiSettings
 
 EC_COLUMNS = tuple(dict.fromkeys((*EC_INPUTS, *IONS)))
 _SOLUTES = ["tds", *MAJOR_IONS]
+_SAMPLE = ["station_id", "source", "sampled_at"]
+_DEFAULTS = {"situation": "all", "known": 0.0, "spread": 1.0, "is_doubtful": False, "has_bad_inputs": False}
+CASE_COLUMNS = (*_SAMPLE, "asked_at", "y", *_DEFAULTS)
 
 
 def as_cases(rows: pd.DataFrame, **columns: object) -> pd.DataFrame:
-    defaults = {"asked_at": rows["sampled_at"].dt.floor("D"), "situation": "all", "known": 0.0, "spread": 1.0}
-    return rows[["station_id", "source", "sampled_at"]].assign(**defaults | {"is_doubtful": False} | columns)
+    return rows[_SAMPLE].assign(**{"asked_at": rows["sampled_at"].dt.floor("D")} | _DEFAULTS | columns)
 
 
 def ec_cases(samples: pd.DataFrame, _: WqiSettings) -> pd.DataFrame:
@@ -29,9 +32,13 @@ def ec_cases(samples: pd.DataFrame, _: WqiSettings) -> pd.DataFrame:
     present = samples[list(MAJOR_IONS)].notna()
     measured = present.groupby(samples["source"]).agg(is_measured).sum(axis=1).clip(lower=1)
     rows = samples[samples["tds"].notna() | (2 * present.sum(axis=1) >= measured.reindex(samples["source"]).to_numpy())]
-    situation = np.where(rows[list(MAJOR_IONS)].notna().all(axis=1), "all major ions", "some ions missing")
-    inputs = {code: rows[code] for code in EC_COLUMNS}
-    return as_cases(rows, y=rows["ec"], situation=situation, is_doubtful=is_far_from_chemistry(rows), **inputs)
+    checks = {"is_doubtful": is_far_from_chemistry(rows), "has_bad_inputs": is_unbalanced(rows)}
+    situations = {
+        "ions do not balance": checks["has_bad_inputs"],
+        "all major ions": rows[list(MAJOR_IONS)].notna().all(axis=1).to_numpy(),
+    }
+    situation = np.select(list(situations.values()), list(situations), "some ions missing")
+    return as_cases(rows, y=rows["ec"], situation=situation, **checks, **{code: rows[code] for code in EC_COLUMNS})
 
 
 def ec_inputs(cases: pd.DataFrame) -> tuple[str, ...]:

@@ -6,13 +6,11 @@ import numpy as np
 import pandas as pd
 import skops.io
 
-from riverwq.samples import KEYS
 from riverwq.training.fitting import Fitted
 from riverwq.training.intervals import Calibration
-from riverwq.training.targets import TARGETS, Target
+from riverwq.training.questions import QUESTION
+from riverwq.training.targets import TARGETS
 from schemas.errors import StoreError
-from schemas.parameters import CODES
-from schemas.settings import WqiSettings
 
 # Beside our own classes, and those that skops trusts by itself.
 _TRUSTED = {
@@ -24,7 +22,6 @@ _TRUSTED = {
     "xgboost.sklearn.XGBRegressor",
 }
 _OUR_MODULES = ("riverwq.models.", "riverwq.training.")
-QUESTION = [*KEYS, "issued_month", "inputs_hash"]  # a question is answered once
 
 
 @dataclass
@@ -38,7 +35,7 @@ class Champion:
         questions, predicted = questions[~np.isnan(predicted)], predicted[~np.isnan(predicted)]
         answers = questions[QUESTION].join(self.calibration.intervals(questions, predicted))
         if (bounds := TARGETS[self.fitted.target].class_bounds) and len(questions):
-            answers["next_boundary"] = np.append(bounds, np.nan)[np.searchsorted(bounds, questions["b_last"])]
+            answers["next_boundary"] = np.append(bounds, np.nan)[np.searchsorted(bounds, questions["last_value"])]
             answers["chance_above"] = self.calibration.chance_above(
                 questions, predicted, answers["next_boundary"].to_numpy()
             )
@@ -53,24 +50,3 @@ class Champion:
         if foreign := [name for name in needed if name not in _TRUSTED and not name.startswith(_OUR_MODULES)]:
             raise StoreError(f"a stored model holds {', '.join(foreign)}, which is not loaded; run `riverwq retrain`")
         return skops.io.loads(data, trusted=needed)
-
-
-def questions_of(target: Target, samples: pd.DataFrame, settings: WqiSettings) -> pd.DataFrame:
-    """What the target is asked now. A sample whose inputs change is a new question; a forecast never is."""
-    questions = target.questions(samples, settings)
-    if target.is_forecast:
-        closed = samples.dropna(subset="closed").groupby("station_id")["closed"].first()
-        questions = questions[
-            ~(closed.reindex(questions["station_id"]).to_numpy() < questions["sampled_at"].to_numpy())
-        ]
-        return questions.assign(inputs_hash=0, issued_month=questions.get("issued_month", questions["sampled_at"]))
-    own = [name for name in questions if name in CODES or (name.startswith("x_") and name.endswith("_value"))]
-    hashes = pd.util.hash_pandas_object(questions[[*own, "known"]].round(6), index=False)
-    return questions.assign(inputs_hash=hashes.to_numpy().view(np.int64), issued_month=np.datetime64("NaT", "us"))
-
-
-def unanswered(questions: pd.DataFrame, issued: pd.DataFrame) -> np.ndarray:
-    if issued.empty:
-        return np.ones(len(questions), bool)
-    asked, answered = (pd.util.hash_pandas_object(frame[QUESTION], index=False) for frame in (questions, issued))
-    return ~asked.isin(answered).to_numpy()

@@ -14,13 +14,15 @@ from schemas.records import Promotion, TrainingRecord
 from schemas.settings import Settings
 
 LEAST_LIVE_OBSERVATIONS = 10
+MODEL_FORMAT = 2  # raised when the inputs of a target change, since its stored models then cannot be served
 
 
 @cache
 def library_versions() -> str:
     """A stored model is loaded only under the versions that fitted it."""
     versions = {name: version(name) for name in ("riverwq", "scikit-learn", "numpy", "skops")}
-    return ", ".join(f"{name} {number}" for name, number in (versions | {"xgboost": xgboost.__version__}).items())
+    others = {"xgboost": xgboost.__version__, "model format": str(MODEL_FORMAT)}
+    return ", ".join(f"{name} {number}" for name, number in (versions | others).items())
 
 
 @dataclass(frozen=True)

@@ -1,21 +1,23 @@
 """One training of one target: try every candidate, rank them, and fit the champion on everything."""
 
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 
 import numpy as np
 import pandas as pd
 
-from riverwq.training.candidates import EC_INPUTS
+from riverwq.training.candidates import BLEND, EC_INPUTS, Candidate
 from riverwq.training.champion import Champion
 from riverwq.training.fitting import Recipe, fit, one_thread
 from riverwq.training.intervals import Calibration
 from riverwq.training.problem import Problem
+from riverwq.training.ranking import error_units
 from riverwq.training.selection import Choice, choose
 from riverwq.training.targets import TARGETS
-from riverwq.training.trials import Trial, TrialRunner, in_rank_order, one_by_one
+from riverwq.training.trials import Trial, TrialRunner, in_error_order, in_rank_order, one_by_one
 from schemas.errors import RiverwqError
 
 LEADERS = 2  # get a parameter search
+BLENDED = 3
 
 
 @dataclass(frozen=True)
@@ -50,15 +52,23 @@ class Training:
 def train(
     problem: Problem, incumbent: Recipe | None = None, is_pinned: bool = False, run: TrialRunner = one_by_one
 ) -> Training:
-    observed = problem.validation["y"].to_numpy()
-    trials = _try_candidates(problem, run)
+    candidates = {
+        name: one for name, one in TARGETS[problem.target].candidates.items() if name not in problem.settings.skip
+    }
+    baselines = run(problem, [[Recipe(name)] for name, one in candidates.items() if one.family == "baseline"])
+    units = error_units(problem, [trial.validation for trial in baselines if trial.status == "ok"])
+    problem = replace(problem, error_units=units)
+    models = {name: one for name, one in candidates.items() if one.family != "baseline" and name != BLEND}
+    trials = _try_models(problem, models, run) | {trial.recipe.model: trial for trial in baselines}
     trials |= _search_leaders(problem, trials, run)
+    if BLEND in candidates:
+        trials |= _blend_leaders(problem, trials)
 
     defending = None
-    if incumbent and incumbent.model in trials:
+    if incumbent and all(recipe.model in trials for recipe in (incumbent, *incumbent.members)):
         same = trials[incumbent.model]
         defending = same if same.recipe == incumbent else run(problem, [[incumbent]])[0]
-    if not (ranked := in_rank_order(list(trials.values()), observed)):
+    if not (ranked := in_rank_order(problem, trials.values())):
         causes = {trial.message for trial in trials.values()} or {"training.skip leaves none"}
         raise RiverwqError(f"no candidate could be fitted: {'; '.join(map(str, causes))}")
     if is_pinned and defending and defending.status == "ok":
@@ -72,14 +82,11 @@ def train(
     with one_thread():
         fitted, seen = fit(problem, choice.trial.recipe, np.arange(len(problem.cases)))
     champion = Champion(fitted, Calibration.of(problem.validation, choice.trial.validation))
-    return Training(problem, in_rank_order(list(trials.values()), observed) + failed, choice, champion, seen)
+    return Training(problem, in_rank_order(problem, trials.values()) + failed, choice, champion, seen)
 
 
-def _try_candidates(problem: Problem, run: TrialRunner) -> dict[str, Trial]:
+def _try_models(problem: Problem, candidates: dict[str, Candidate], run: TrialRunner) -> dict[str, Trial]:
     """The base learners try every input combination, and their hybrids take the one that they chose."""
-    candidates = {
-        name: one for name, one in TARGETS[problem.target].candidates.items() if name not in problem.settings.skip
-    }
     combinations = range(1, max(len(set(inputs) & set(EC_INPUTS)) for inputs in problem.inputs.values()) + 1)
     first = {
         name: [Recipe(name, n_inputs=count) for count in combinations] if one.inputs_like else [Recipe(name)]
@@ -99,8 +106,7 @@ def _try_candidates(problem: Problem, run: TrialRunner) -> dict[str, Trial]:
 
 def _search_leaders(problem: Problem, trials: dict[str, Trial], run: TrialRunner) -> dict[str, Trial]:
     """Each of the leaders' parameters is varied by itself."""
-    candidates, observed = TARGETS[problem.target].candidates, problem.validation["y"].to_numpy()
-    ranked = in_rank_order(list(trials.values()), observed)
+    candidates, ranked = TARGETS[problem.target].candidates, in_error_order(problem, trials.values())
     leaders = [trial for trial in ranked if candidates[trial.recipe.model].grid][:LEADERS]
     jobs = [
         [
@@ -111,4 +117,20 @@ def _search_leaders(problem: Problem, trials: dict[str, Trial], run: TrialRunner
         for leader in leaders
     ]
     pairs = zip(leaders, run(problem, jobs), strict=True)
-    return {leader.recipe.model: in_rank_order([leader, varied], observed)[0] for leader, varied in pairs}
+    return {leader.recipe.model: in_error_order(problem, [leader, varied])[0] for leader, varied in pairs}
+
+
+def _blend_leaders(problem: Problem, trials: dict[str, Trial]) -> dict[str, Trial]:
+    """Only one hybrid of each base learner takes part, since they err alike. Nothing needs fitting again."""
+    candidates, kinds = TARGETS[problem.target].candidates, dict[str, Trial]()
+    for trial in in_error_order(problem, trials.values()):
+        one = candidates[trial.recipe.model]
+        if one.family != "baseline" or one.is_regression:
+            kinds.setdefault(one.inputs_like or trial.recipe.model, trial)
+    leaders = list(kinds.values())[:BLENDED]
+    if len(leaders) < 2:
+        return {}
+    members = sorted((asdict(trial.recipe) for trial in leaders), key=lambda member: member["model"])
+    validation = np.mean([trial.validation for trial in leaders], axis=0)
+    holdout = np.mean([trial.holdout for trial in leaders], axis=0)
+    return {BLEND: Trial(Recipe(BLEND, {"members": members}), validation=validation, holdout=holdout)}

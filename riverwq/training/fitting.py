@@ -10,10 +10,10 @@ import pandas as pd
 from sklearn.exceptions import ConvergenceWarning
 from threadpoolctl import ThreadpoolController
 
+from riverwq.training.candidates import BLEND
 from riverwq.training.problem import Problem, sources_with
 from riverwq.training.targets import TARGETS
-
-_CONTEXT = ["station_id", "source", "known"]
+from riverwq.training.wrappers import CONTEXT, Blend
 
 
 @dataclass(frozen=True)
@@ -21,6 +21,11 @@ class Recipe:
     model: str
     parameters: dict[str, Any] = field(default_factory=dict)
     n_inputs: int | None = None
+
+    @property
+    def members(self) -> list["Recipe"]:
+        """The recipes that a blend is made of. Any other recipe is its own only member."""
+        return [Recipe(**member) for member in self.parameters["members"]] if self.model == BLEND else [self]
 
 
 @dataclass
@@ -37,7 +42,7 @@ class Fitted:
             if fitting := [pair for pair in self.estimators if set(pair[0]) <= set(has)]:
                 inputs, estimator = max(fitting, key=lambda pair: len(pair[0]))
                 if len(rows := rows[TARGETS[self.target].is_answerable(cases.iloc[rows], inputs)]):
-                    predicted[rows] = estimator.predict(cases[[*inputs, *_CONTEXT]].iloc[rows])
+                    predicted[rows] = estimator.predict(cases[[*inputs, *CONTEXT]].iloc[rows])
         return np.maximum(predicted, cases["known"].to_numpy())
 
     @property
@@ -68,13 +73,17 @@ def row_cap(problem: Problem, model: str) -> int:
 
 def fit(problem: Problem, recipe: Recipe, rows: np.ndarray) -> tuple[Fitted, pd.Index]:
     """The fitted models, and the cases that they have seen."""
-    candidate = TARGETS[problem.target].candidates[recipe.model]
-    cases = problem.cases.iloc[rows]
-    cases = cases[~cases["is_doubtful"]]
+    candidates, cases = TARGETS[problem.target].candidates, problem.cases.iloc[rows]
+    cases = cases[~(cases["is_doubtful"] | cases["has_bad_inputs"])]
     estimators, seen = [], cases.index[:0]
     for inputs in dict.fromkeys(problem.inputs.values()):
-        group = cases[cases["source"].isin(sources_with(problem.inputs, inputs))].tail(row_cap(problem, recipe.model))
-        estimator = candidate.build(problem.settings.seed, recipe.parameters, recipe.n_inputs)
-        estimators.append((inputs, estimator.fit(group[[*inputs, *_CONTEXT]], group["y"].to_numpy())))
-        seen = seen.append(group.index)
+        if (group := cases[cases["source"].isin(sources_with(problem.inputs, inputs))]).empty:
+            continue
+        members = []
+        for member in recipe.members:
+            latest = group.tail(row_cap(problem, member.model))
+            estimator = candidates[member.model].build(problem.settings.seed, member.parameters, member.n_inputs)
+            members.append(estimator.fit(latest[[*inputs, *CONTEXT]], latest["y"].to_numpy()))
+            seen = seen.union(latest.index)
+        estimators.append((inputs, Blend(members) if recipe.model == BLEND else members[0]))
     return Fitted(problem.target, problem.inputs, estimators), seen

@@ -29,6 +29,22 @@ def _errors(cases: pd.DataFrame, values: np.ndarray, predicted: np.ndarray) -> n
     )
 
 
+def _exceeded_rarely(errors: np.ndarray, share: float) -> float:
+    """The conformal quantile: a new error stays under it with at least that chance."""
+    return float(np.sort(errors)[min(int(np.ceil(share * (len(errors) + 1))), len(errors)) - 1])
+
+
+def _reaches(errors: np.ndarray) -> tuple[float, float]:
+    """How far an interval goes below and above its prediction.
+
+    Where errors lean low, as when storms dilute a river, each side leaves out 5%. Otherwise both sides are alike:
+    in logarithms that already leans high, and a few spikes would stretch an upper side of its own without end.
+    """
+    below, above = (_exceeded_rarely(side * errors, (1 + COVERAGE) / 2) for side in (-1, 1))
+    both = _exceeded_rarely(np.abs(errors), COVERAGE)
+    return (below, above) if above < both else (both, both)
+
+
 @dataclass
 class Calibration:
     errors: dict[str, np.ndarray]  # sorted, by source and situation
@@ -42,17 +58,16 @@ class Calibration:
         return cls(enough | {_key(): np.sort(errors)})
 
     def intervals(self, cases: pd.DataFrame, predicted: np.ndarray) -> pd.DataFrame:
-        reach, typical = np.empty((2, len(cases)))
+        below, above, typical = np.empty((3, len(cases)))
         for rows, errors in self._groups(cases):
-            sizes = np.sort(np.abs(errors))
-            reach[rows] = sizes[min(int(np.ceil(COVERAGE * (len(sizes) + 1))), len(sizes)) - 1]
-            typical[rows] = np.median(sizes)
+            below[rows], above[rows] = _reaches(errors)
+            typical[rows] = np.median(np.abs(errors))
         known, spread = cases["known"].to_numpy(), cases["spread"].to_numpy()
         modelled = predicted - known + LOG_SHIFT
         columns = {
             "predicted": predicted,
-            "lower_90": np.clip(known + modelled * np.exp(-reach * spread) - LOG_SHIFT, known, predicted),
-            "upper_90": np.maximum(known + modelled * np.exp(reach * spread) - LOG_SHIFT, predicted),
+            "lower_90": np.clip(known + modelled * np.exp(-below * spread) - LOG_SHIFT, known, predicted),
+            "upper_90": np.maximum(known + modelled * np.exp(above * spread) - LOG_SHIFT, predicted),
             "typical_error": np.maximum(modelled * typical * spread, _LEAST_TYPICAL_ERROR * predicted),
         }
         return pd.DataFrame(columns, index=cases.index)

@@ -1,24 +1,19 @@
 """A target's cases, cut by date within each source into rolling folds and a holdout."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from riverwq.samples import KEYS
+from riverwq.training.cuts import Cut, cuts, periods
 from riverwq.training.targets import Target
 from schemas.errors import TooLittleDataError
 from schemas.settings import Settings, TrainingSettings
 
-FIRST_FOLD_START = 0.4  # of the cases before the holdout; the folds share the rest equally
-LEAST_FIT_ROWS = 10
+_MOST_BAD_SHARE = 0.5  # of a source's cases: past it, bad inputs are what its model must learn to live with
 _SAMPLES_POSED = 4  # times max_rows: the latest samples that are turned into cases at all
-
-
-@dataclass(frozen=True)
-class Cut:
-    fit: np.ndarray  # positions among the cases
-    score: np.ndarray
 
 
 @dataclass(frozen=True)
@@ -27,17 +22,23 @@ class Problem:
     cases: pd.DataFrame  # in order of time
     inputs: dict[str, tuple[str, ...]]  # by source; sources with the same inputs share a model
     folds: list[Cut]
-    holdout: Cut
+    holdouts: list[Cut]
     settings: TrainingSettings
     notes: list[str]
+    error_units: dict[str, float] = field(default_factory=dict)  # by source, once the baselines have been tried
 
-    @property
+    @cached_property
     def validation(self) -> pd.DataFrame:
-        return self.cases.iloc[np.concatenate([fold.score for fold in self.folds])]
+        return self.cases.iloc[np.concatenate([cut.score for cut in self.folds])]
+
+    @cached_property
+    def held_out(self) -> pd.DataFrame:
+        return self.cases.iloc[np.concatenate([cut.score for cut in self.holdouts])]
 
     @property
-    def held_out(self) -> pd.DataFrame:
-        return self.cases.iloc[self.holdout.score]
+    def is_choosing(self) -> np.ndarray:
+        """Which of the validation cases have a say in the choice of a model."""
+        return ~self.validation["has_bad_inputs"].to_numpy()
 
 
 def pose(target: Target, samples: pd.DataFrame, settings: Settings) -> Problem:
@@ -49,7 +50,9 @@ def pose(target: Target, samples: pd.DataFrame, settings: Settings) -> Problem:
         raise TooLittleDataError("no sample has the results that it learns from")
     cases = _thinned(cases, training.max_rows)
 
-    earlier = cases.iloc[_cuts(cases, training)[-1].fit]
+    earlier = cases[periods(cases, training) < training.folds]
+    bad_shares = cases["source"].map(earlier.groupby("source")["has_bad_inputs"].mean())
+    cases = cases.assign(has_bad_inputs=cases["has_bad_inputs"] & (bad_shares <= _MOST_BAD_SHARE))
     inputs = {str(source): target.inputs(rows) for source, rows in earlier.groupby("source")}
     answerable = [
         rows.index[target.is_answerable(rows, inputs[source])]
@@ -60,7 +63,7 @@ def pose(target: Target, samples: pd.DataFrame, settings: Settings) -> Problem:
     usable = {
         source: names
         for source, names in inputs.items()
-        if names and _is_enough(cases[cases["source"].isin(sources_with(inputs, names))], training)
+        if names and _is_enough(cases, sources_with(inputs, names), training)
     }
     if not usable:
         raise TooLittleDataError(
@@ -73,8 +76,9 @@ def pose(target: Target, samples: pd.DataFrame, settings: Settings) -> Problem:
         f"{source}: too few samples to learn from" for source in inputs if source not in usable
     ]
     cases = cases[cases["source"].isin(list(usable))]
-    *folds, holdout = _cuts(cases, training)
-    return Problem(target.name, cases, usable, folds, holdout, training, notes)
+    groups = [cuts(cases, sources_with(usable, names), training) for names in dict.fromkeys(usable.values())]
+    folds = [cut for group in groups for fold in group[:-1] for cut in fold]
+    return Problem(target.name, cases, usable, folds, [cut for group in groups for cut in group[-1]], training, notes)
 
 
 def sources_with(inputs: dict[str, tuple[str, ...]], names: tuple[str, ...]) -> list[str]:
@@ -104,21 +108,6 @@ def _thinned(cases: pd.DataFrame, limit: int) -> pd.DataFrame:
     return cases[draws <= _quota(cases, limit)]
 
 
-def _cuts(cases: pd.DataFrame, settings: TrainingSettings) -> list[Cut]:
-    """The folds and then the holdout. Each is fitted on what was observed before its first case was asked."""
-    shares = np.linspace(FIRST_FOLD_START, 1, settings.folds + 1) * (1 - settings.holdout)
-    days, asked = cases["sampled_at"].dt.floor("D").to_numpy(), cases["asked_at"].to_numpy()
-    fit, block = np.zeros((len(shares), len(cases)), bool), np.full(len(cases), -1)
-    for rows in cases.groupby("source").indices.values():
-        starts = days[rows[(shares * len(rows) + 1e-9).astype(int)]]
-        block[rows] = np.searchsorted(starts, days[rows], side="right") - 1
-        for number, start in enumerate(starts):
-            fit[number, rows] = days[rows] < asked[rows[block[rows] == number]].min(initial=start)
-    return [Cut(np.flatnonzero(fit[number]), np.flatnonzero(block == number)) for number in range(len(shares))]
-
-
-def _is_enough(cases: pd.DataFrame, settings: TrainingSettings) -> bool:
-    if len(cases.drop_duplicates(KEYS)) < settings.min_samples:
-        return False
-    sound = ~cases["is_doubtful"].to_numpy()
-    return all(sound[cut.fit].sum() >= LEAST_FIT_ROWS and len(cut.score) for cut in _cuts(cases, settings))
+def _is_enough(cases: pd.DataFrame, sources: list[str], settings: TrainingSettings) -> bool:
+    cases = cases[cases["source"].isin(sources)]
+    return len(cases.drop_duplicates(KEYS)) >= settings.min_samples and all(cuts(cases, sources, settings))

@@ -7,6 +7,7 @@ import pandas as pd
 
 from riverwq.samples import KEYS, month_start
 from riverwq.training.forecast_cases import monthly_means
+from riverwq.training.questions import SUBJECT
 from riverwq.training.tables import interval_scores
 from riverwq.training.targets import Target
 
@@ -26,12 +27,14 @@ def with_observed(issued: pd.DataFrame, target: Target, samples: pd.DataFrame) -
     return issued.merge(observed, on=KEYS, how="left")
 
 
-def without_ground(forecasts: pd.DataFrame, samples: pd.DataFrame) -> pd.DataFrame:
-    """Those that were issued from a month, or for a station, that has since been withdrawn."""
-    latest = samples.groupby("source")["sampled_at"].max()
-    sources = samples.drop_duplicates("station_id").set_index("station_id")["source"]
-    ends = latest.reindex(sources.reindex(forecasts["station_id"])).to_numpy()
-    return forecasts[~(forecasts["issued_month"].to_numpy() <= ends)]
+def without_ground(forecasts: pd.DataFrame, target: Target, samples: pd.DataFrame) -> pd.DataFrame:
+    """Those whose month of issue has since been withdrawn, or all that their station had measured by then."""
+    ends = samples.groupby("source")["sampled_at"].max()
+    firsts = samples.loc[samples[target.quantity].notna(), [*KEYS, "source"]].drop_duplicates("station_id")
+    firsts = firsts.set_index("station_id").reindex(forecasts["station_id"])
+    issued = forecasts["issued_month"].to_numpy()
+    has_past = firsts["sampled_at"].to_numpy().astype("datetime64[M]") <= issued
+    return forecasts[~(has_past & (issued <= ends.reindex(firsts["source"]).to_numpy()))]
 
 
 def doubted(scored: pd.DataFrame) -> pd.DataFrame:
@@ -48,7 +51,7 @@ def _is_far_outside(scored: pd.DataFrame) -> pd.Series:
 def live_metrics(scored: pd.DataFrame) -> pd.DataFrame:
     """For each training, the errors of what its champion issued before the observation was used."""
     live = scored[(scored["split"] == "live") & scored["observed"].notna()]
-    live = live.sort_values([*KEYS, "issued_month"])  # sums then come out the same to the last digit
+    live = live.sort_values(SUBJECT)  # sums then come out the same to the last digit
     rows = [
         {
             "training_id": training_id,
@@ -71,13 +74,15 @@ def prediction_tables(
 ) -> Iterator[tuple[str, pd.DataFrame]]:
     """The published rows for one target, from all that it has issued, in order of issue."""
     scored = with_observed(issued, target, samples)
-    is_first = ~scored.duplicated([*KEYS, "issued_month"])
-    yield "metrics", live_metrics(scored[is_first])
     if target.is_forecast:
-        yield "forecasts", scored[is_first].rename(columns={"sampled_at": "month"})
+        # A forecast is issued again only while its month is unobserved, so its last issue is also the one to score.
+        latest = scored.drop_duplicates(SUBJECT, keep="last")
+        yield "metrics", live_metrics(latest)
+        yield "forecasts", latest.rename(columns={"sampled_at": "month"})
         return
+    first = scored.drop_duplicates(KEYS)
+    yield "metrics", live_metrics(first)
     doubtful = doubted(scored) if target.is_of_a_measurement else scored.iloc[:0]
-    first = scored[is_first]
     is_doubtful = first[KEYS].merge(doubtful[KEYS].assign(found=True), how="left")["found"].notna().to_numpy()
     yield "predictions", first.assign(is_doubtful=is_doubtful)
     yield "sample_checks", _as_checks(doubtful)

@@ -5,9 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from riverwq.training.candidates import BLEND
 from riverwq.training.problem import Problem
+from riverwq.training.ranking import relative_errors
 from riverwq.training.targets import TARGETS
-from riverwq.training.trials import Trial
+from riverwq.training.trials import Trial, in_error_order
 
 LEAST_GAIN = 0.02  # of the champion's MAE, for a challenger to replace it
 
@@ -19,31 +21,44 @@ class Choice:
     is_pinned: bool = False
 
 
-def choose(problem: Problem, ranked: list[Trial], incumbent: Trial | None) -> Choice:
-    cases, candidates = problem.validation, TARGETS[problem.target].candidates
+def choose(problem: Problem, trials: list[Trial], incumbent: Trial | None) -> Choice:
+    cases, candidates = problem.validation[problem.is_choosing], TARGETS[problem.target].candidates
+    ranked = in_error_order(problem, trials)
 
     def errors(trial: Trial) -> pd.Series:
-        return (cases["y"] - trial.validation).abs()
+        return relative_errors(problem, trial.validation)
 
     baselines = [trial for trial in ranked if candidates[trial.recipe.model].family == "baseline"]
-    baseline = min(baselines, key=lambda trial: errors(trial).mean(), default=None)
+    baseline = next(iter(baselines), None)
+
+    def is_surely_better(trial: Trial, other: Trial) -> bool:
+        return _is_surely_positive(errors(other) - errors(trial), cases)
 
     def beats_baseline(trial: Trial) -> bool:
-        is_model = candidates[trial.recipe.model].family != "baseline"
-        return is_model and (baseline is None or _is_surely_positive(errors(baseline) - errors(trial), cases))
+        """A blend need only be ahead of a baseline that is one of its own members."""
+        members = [member.model for member in trial.recipe.members]
+        return candidates[trial.recipe.model].family != "baseline" and all(
+            errors(trial).mean() < errors(one).mean() if one.recipe.model in members else is_surely_better(trial, one)
+            for one in baselines[: 2 if baseline and baseline.recipe.model in members else 1]
+        )
 
-    if model := next(filter(beats_baseline, ranked), None):
-        over = f" that beats the best baseline, {baseline.recipe.model}, by over one standard error" if baseline else ""
-        challenger = Choice(model, f"the highest-ranked model{over}")
+    models = list(filter(beats_baseline, ranked))
+    blend = next((trial for trial in models if trial.recipe.model == BLEND), None)
+    over = f", and it beats the best baseline, {baseline.recipe.model}" if baseline else ""
+    if blend and not is_surely_better(models[0], blend):
+        # Which of several close models leads is mostly luck, and their blend does not depend on it.
+        challenger = Choice(blend, f"no single model is clearly better{over}")
+    elif models:
+        challenger = Choice(models[0], f"it has the least validation error of the models{over}")
     else:
-        challenger = Choice(baseline or ranked[0], "the best baseline: no model beats it by over one standard error")
+        challenger = Choice(baseline or ranked[0], "it is the best baseline, and no model is clearly better")
 
     if incumbent is None or incumbent.status != "ok":
         return challenger
     if candidates[incumbent.recipe.model].family != "baseline" and not beats_baseline(incumbent):
         return challenger
     if incumbent.recipe == challenger.trial.recipe:
-        return Choice(incumbent, f"kept: still {challenger.reason}")
+        return Choice(incumbent, f"kept: {challenger.reason}")
     gain = 1 - errors(challenger.trial).mean() / (errors(incumbent).mean() or np.nan)
     if gain >= LEAST_GAIN:
         return Choice(
@@ -54,6 +69,6 @@ def choose(problem: Problem, ranked: list[Trial], incumbent: Trial | None) -> Ch
 
 def _is_surely_positive(gains: pd.Series, cases: pd.DataFrame) -> bool:
     """Whether the mean gain is over one paired standard error. Cases of one date err together."""
-    by_date = (gains - gains.mean()).groupby(cases["sampled_at"].dt.floor("D")).sum()
+    by_date = (gains - gains.mean()).groupby(cases["sampled_at"].dt.floor("D").to_numpy()).sum()
     variance = (by_date**2).sum() * len(by_date) / max(len(by_date) - 1, 1)
     return bool(gains.mean() > np.sqrt(variance) / len(gains))

@@ -12,17 +12,20 @@ from riverwq.training.engine import Training
 from riverwq.training.fitting import row_cap
 from riverwq.training.intervals import Calibration
 from riverwq.training.problem import sources_with
+from riverwq.training.ranking import validation_scores
 from riverwq.training.targets import TARGETS
 from riverwq.training.trials import Trial
 
 _DRIVER_ROWS = 300
+_HOLDOUT_METRICS = ("mae", "rmse", "nse", "coverage_90", "count")
 
 
-def interval_scores(
-    observed: np.ndarray, predicted: np.ndarray, lower: np.ndarray, upper: np.ndarray
-) -> dict[str, float]:
-    covered = (lower - 1e-9 <= observed) & (observed <= upper + 1e-9)
-    return scores(observed, predicted) | {"coverage_90": 100 * float(covered.mean()), "count": len(observed)}
+def interval_scores(observed: np.ndarray, predicted: np.ndarray, *bounds: np.ndarray) -> dict[str, float]:
+    """With their coverage, if the lower and upper bounds are given."""
+    figures = scores(observed, predicted) | {"count": len(observed)}
+    if bounds:
+        figures["coverage_90"] = 100 * float(((bounds[0] - 1e-9 <= observed) & (observed <= bounds[1] + 1e-9)).mean())
+    return figures
 
 
 def training_tables(training: Training) -> dict[str, pd.DataFrame]:
@@ -49,11 +52,15 @@ def _splits(training: Training, trial: Trial) -> Iterator[tuple[dict[str, str], 
     if trial.status != "ok":
         return
     validation, holdout = training.problem.validation, training.problem.held_out
-    calibration = Calibration.of(validation, trial.validation)
-    for split, cases, predicted in (("validation", validation, trial.validation), ("holdout", holdout, trial.holdout)):
-        bounds = calibration.intervals(cases, predicted)
-        columns = np.array([cases["y"], predicted, bounds["lower_90"], bounds["upper_90"]])
-        yield {"model": trial.recipe.model, "split": split}, cases, columns
+    # Intervals are made from the validation errors, so only the holdout can say how often they hold.
+    yield (
+        {"model": trial.recipe.model, "split": "validation"},
+        validation,
+        np.array([validation["y"], trial.validation]),
+    )
+    bounds = Calibration.of(validation, trial.validation).intervals(holdout, trial.holdout)
+    columns = np.array([holdout["y"], trial.holdout, bounds["lower_90"], bounds["upper_90"]])
+    yield {"model": trial.recipe.model, "split": "holdout"}, holdout, columns
 
 
 def _rows(keys: dict[str, Any], columns: np.ndarray, rows: np.ndarray | slice) -> list[dict[str, Any]]:
@@ -66,10 +73,10 @@ def _leaderboard(training: Training, metrics: pd.DataFrame) -> pd.DataFrame:
     sizes = [
         problem.cases["source"].isin(sources_with(problem.inputs, inputs)).sum() for inputs in problem.inputs.values()
     ]
-    shown = {"validation": ("mae", "rmse"), "holdout": ("mae", "rmse", "nse", "coverage_90", "count")}
     rows = []
     for rank, trial in enumerate(training.trials, 1):
         model, cap = trial.recipe.model, row_cap(problem, trial.recipe.model)
+        validated = validation_scores(problem, trial.validation) if trial.status == "ok" else {}
         rows.append(
             {
                 "model": model,
@@ -77,11 +84,8 @@ def _leaderboard(training: Training, metrics: pd.DataFrame) -> pd.DataFrame:
                 "rank": rank if trial.status == "ok" else None,
                 "status": trial.status,
                 "message": trial.message,
-                **{
-                    f"{split}_{name}": value.get((model, split, name))
-                    for split, names in shown.items()
-                    for name in names
-                },
+                **{f"validation_{name}": validated.get(name) for name in ("mae", "rmse")},
+                **{f"holdout_{name}": value.get((model, "holdout", name)) for name in _HOLDOUT_METRICS},
                 "n_inputs": trial.recipe.n_inputs,
                 "parameters": json.dumps(trial.recipe.parameters),
                 "row_cap": cap if cap < max(sizes) else None,

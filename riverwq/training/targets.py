@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -66,12 +67,13 @@ def _forecast(quantity: str, class_bounds: tuple[float, ...]) -> Target:
         "station median": carried("b_station_median"),
         "seasonal median": carried("b_seasonal_median"),
         "exponential smoothing": carried(*(f"b_{name}" for name in SMOOTHINGS)),
+        "level and season": carried("level"),
     }
     return Target(
         f"{quantity}_forecast",
         quantity,
-        lambda samples, _: forecast_cases(samples, quantity),
-        lambda samples, _: forecast_questions(samples, quantity),
+        partial(forecast_cases, quantity),
+        partial(forecast_questions, quantity),
         feature_inputs,
         AROUND_LEVEL | baselines,
         class_bounds=class_bounds,

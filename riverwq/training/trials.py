@@ -1,15 +1,15 @@
 """Trying one candidate: the unit of work that is spread over threads or a cluster."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 
 import numpy as np
-import pandas as pd
 
-from riverwq.metrics import metric_ranks, rank_sum, scores
+from riverwq.training.cuts import Cut
 from riverwq.training.fitting import Recipe, fit, one_thread
-from riverwq.training.problem import Cut, Problem
+from riverwq.training.problem import Problem
+from riverwq.training.ranking import rank_order, relative_errors
 
 
 @dataclass(frozen=True)
@@ -29,14 +29,16 @@ def one_by_one(problem: Problem, jobs: list[list[Recipe]]) -> list[Trial]:
     return [try_recipes(problem, recipes) for recipes in jobs]
 
 
-def in_rank_order(trials: Sequence[Trial], observed: np.ndarray) -> list[Trial]:
-    """The trials that worked, by the paper's rank sum on validation scores. Ties go to the lower MAE."""
+def in_rank_order(problem: Problem, trials: Iterable[Trial]) -> list[Trial]:
+    """The trials that worked, as the leaderboard lists them."""
     working = [trial for trial in trials if trial.status == "ok"]
-    if not working:
-        return []
-    table = pd.DataFrame([scores(observed, trial.validation) for trial in working])
-    table = table.loc[table["mae"].round(10).sort_values(kind="stable").index]
-    return [working[place] for place in rank_sum(metric_ranks(table)).sort_values().index]
+    return [working[place] for place in rank_order(problem, [trial.validation for trial in working])] if working else []
+
+
+def in_error_order(problem: Problem, trials: Iterable[Trial]) -> list[Trial]:
+    """The trials that worked, least MAE first. One wrong observation can decide four of the rank's six metrics."""
+    working = [trial for trial in trials if trial.status == "ok"]
+    return sorted(working, key=lambda trial: round(relative_errors(problem, trial.validation).mean(), 10))
 
 
 def try_recipes(problem: Problem, recipes: list[Recipe]) -> Trial:
@@ -53,13 +55,13 @@ def try_recipes(problem: Problem, recipes: list[Recipe]) -> Trial:
             raise ValueError("it predicted values that are not finite")
         return predicted
 
+    def predict_all(recipe: Recipe, cuts: list[Cut]) -> np.ndarray:
+        return np.concatenate([predict(recipe, cut) for cut in cuts])
+
     try:
-        trials = [
-            Trial(recipe, validation=np.concatenate([predict(recipe, fold) for fold in problem.folds]))
-            for recipe in recipes
-        ]
-        best = in_rank_order(trials, problem.validation["y"].to_numpy())[0]
-        best = replace(best, holdout=predict(best.recipe, problem.holdout))
+        trials = [Trial(recipe, validation=predict_all(recipe, problem.folds)) for recipe in recipes]
+        best = in_error_order(problem, trials)[0]
+        best = replace(best, holdout=predict_all(best.recipe, problem.holdouts))
     except TimeoutError as error:
         best = Trial(recipes[0], "timed_out", str(error))
     except Exception as error:  # any library's failure costs one row of the leaderboard, and no more

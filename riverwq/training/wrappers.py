@@ -13,6 +13,7 @@ from riverwq.models.imputing import LogNormalImputer
 from schemas.parameters import CODES
 
 LOG_SHIFT = 1.0  # small beside any EC or WQI, and keeps a zero inside the logarithm
+CONTEXT = ("station_id", "source", "known")  # every model is given these beside its inputs
 
 
 def correlations(X: np.ndarray, y: np.ndarray) -> np.ndarray:
@@ -24,10 +25,13 @@ def correlations(X: np.ndarray, y: np.ndarray) -> np.ndarray:
 
 
 class Scaled(RegressorMixin, BaseEstimator):
-    """The papers' preparation: the `n_inputs` inputs most correlated with the target, min-max scaled."""
+    """The papers' preparation: the `n_inputs` inputs most correlated with the target, min-max scaled.
+
+    They are chosen `among` those named, or else among all of the frame's parameters.
+    """
 
     def __init__(
-        self, model: Any, *, among: Sequence[str] = CODES, n_inputs: int | None = None, scale_target: bool = True
+        self, model: Any, *, among: Sequence[str] | None = None, n_inputs: int | None = None, scale_target: bool = True
     ) -> None:
         self.model = model
         self.among = among
@@ -35,7 +39,7 @@ class Scaled(RegressorMixin, BaseEstimator):
         self.scale_target = scale_target
 
     def fit(self, X: pd.DataFrame, y: np.ndarray) -> Self:
-        self.offered_ = [code for code in self.among if code in X]
+        self.offered_ = [code for code in self.among or X if code in X and code not in CONTEXT]
         offered = X[self.offered_].to_numpy(float)
         self.imputer_ = LogNormalImputer().fit(offered)
         self.chosen_ = np.argsort(-np.abs(correlations(offered, y)), kind="stable")[: self.n_inputs]
@@ -67,6 +71,16 @@ class OnParameters(RegressorMixin, BaseEstimator):
 
     def predict(self, X: pd.DataFrame) -> np.ndarray:
         return self.model_.predict(X.filter(CODES))
+
+
+class Blend:
+    """The mean of models that are already fitted."""
+
+    def __init__(self, members: list[Any]) -> None:
+        self.members = members
+
+    def predict(self, X: pd.DataFrame) -> np.ndarray:
+        return np.mean([np.maximum(member.predict(X), X["known"].to_numpy()) for member in self.members], axis=0)
 
 
 class AroundLevel(RegressorMixin, BaseEstimator):

@@ -90,7 +90,10 @@ SELECT station_id, sampled_at, issued_month, inputs_hash FROM ({answers})
 QUALIFY commit = max(commit) OVER (PARTITION BY station_id, sampled_at, issued_month);
 
 -- name: live
-FROM ({answers}) WHERE split = 'live' ORDER BY commit, station_id, sampled_at;
+-- Of a forecast that was issued again, only the last issue.
+FROM ({answers}) WHERE split = 'live'
+QUALIFY issued_month IS NULL OR commit = max(commit) OVER (PARTITION BY station_id, sampled_at, issued_month)
+ORDER BY commit, station_id, sampled_at;
 
 -- name: issued
 SELECT * EXCLUDE (definition, typical_error) FROM ({answers}) ORDER BY commit;
