@@ -1,31 +1,21 @@
 """Errors and interval coverage on real rivers, at the default settings: python -m benchmarks.accuracy."""
 
-import tempfile
-from pathlib import Path
+from contextlib import suppress
 
 import numpy as np
 import pandas as pd
 from scipy.stats import binomtest
 
-from benchmarks.measure import HERE, REAL_FILES, output, peer_python, reference_split, report, shared
-from cli.study import read_samples
+from benchmarks.measure import REAL_FILES, reference_split, report, shared
+from benchmarks.networks import NETWORKS, SETTINGS, holdout, samples_of
 from riverwq.metrics import scores
 from riverwq.models import IonChemistryRegressor, M5PRegressor
-from riverwq.samples import KEYS, month_number
-from riverwq.training.backfill import replay
-from riverwq.training.engine import Training, train
-from riverwq.training.forecast_cases import monthly_means
+from riverwq.samples import month_number
+from riverwq.training.engine import train
 from riverwq.training.partial_cases import BOD_PENDING
 from riverwq.training.problem import pose
 from riverwq.training.targets import TARGETS
-from riverwq.wqi import with_wqi
-from schemas.settings import Settings
-
-SETTINGS = Settings()
-
-
-def samples_of(*names: str) -> pd.DataFrame:
-    return with_wqi(read_samples([shared(f"data/{name}") for name in names], SETTINGS), SETTINGS.wqi)
+from schemas.errors import TooLittleDataError
 
 
 def rmse(predicted: np.ndarray, observed: pd.Series) -> float:
@@ -48,12 +38,6 @@ def estimators() -> None:
             )
 
 
-def holdout(training: Training) -> pd.DataFrame:
-    """Its cases, with the champion's answers as given without having seen them."""
-    cases = training.problem.held_out
-    return cases.join(training.champion.calibration.intervals(cases, training.choice.trial.holdout))
-
-
 def compare(what: str, cases: pd.DataFrame, theirs: pd.Series | np.ndarray, most: float) -> None:
     own, other = ((cases["y"] - predicted).abs() for predicted in (cases["predicted"], theirs))
     gaps = own - other
@@ -63,31 +47,26 @@ def compare(what: str, cases: pd.DataFrame, theirs: pd.Series | np.ndarray, most
     report(what, own.mean() / other.mean(), most=most, detail=detail)
 
 
-def auto_ets(samples: pd.DataFrame, cases: pd.DataFrame) -> np.ndarray:
-    months = {"issued": month_number(cases["issued_month"]), "month": month_number(cases["sampled_at"])}
-    with tempfile.TemporaryDirectory() as folder:
-        monthly_means(samples, "wqi").to_csv(past := Path(folder, "means.csv"))
-        cases[["station_id"]].assign(**months).to_csv(asked := Path(folder, "cases.csv"))
-        answers = output(peer_python("statsforecast==2.1.1"), HERE / "peers" / "auto_ets.py", past, asked)
-    return np.array(answers.split(), float)
-
-
 def southern_bug() -> None:
-    samples = samples_of("southern_bug_2000_2021.csv")
+    samples = samples_of(*NETWORKS["Southern Bug"])
     partial, ahead = (
         holdout(train(pose(TARGETS[name], samples, SETTINGS))) for name in ("wqi_partial", "wqi_forecast")
     )
     pending = partial[partial["situation"] == BOD_PENDING]
     compare("Southern Bug, WQI without BOD5: MAE, × rescaling's", pending, pending["b_rescaled"], 0.55)
-    compare("Southern Bug, WQI forecasts: MAE, × the last value's", ahead, ahead["b_last"], 0.88)
-    ahead = ahead.assign(auto_ets=auto_ets(samples, ahead))
-    compare("Southern Bug, WQI forecasts: MAE, × AutoETS's", ahead, ahead["auto_ets"], 1)
+    compare("Southern Bug, WQI forecasts: MAE, × the last value's", ahead, ahead["last_value"], 0.88)
 
-    # Above, ours is fitted once and AutoETS at every origin. In use, ours is retrained when due.
-    first, last = (month.date() for month in ahead["issued_month"].agg(["min", "max"]))
-    issued = pd.concat(answers for _, answers in replay(TARGETS["wqi_forecast"], samples, SETTINGS, first, last))
-    replayed = ahead.drop(columns="predicted").merge(issued, on=[*KEYS, "issued_month"])
-    compare("    the same, replayed as if live", replayed, replayed["auto_ets"], 1)
+
+def served_ec() -> None:
+    """The best candidate is known only afterwards: the champion was chosen without the holdout."""
+    for network, files in (NETWORKS | {"Missouri and Choptank": REAL_FILES}).items():
+        with suppress(TooLittleDataError):
+            training = train(pose(TARGETS["ec"], samples_of(*files), SETTINGS))
+            observed, served = training.problem.held_out["y"], training.choice.trial.recipe.model
+            working = [trial for trial in training.trials if trial.status == "ok"]
+            mae = pd.Series({trial.recipe.model: (observed - trial.holdout).abs().mean() for trial in working})
+            detail = f"{served} {mae[served]:.2f}, {mae.idxmin()} {mae.min():.2f}; {len(observed):,} cases"
+            report(f"{network}: served EC model's MAE, × the best's", mae[served] / mae.min(), most=1.15, detail=detail)
 
 
 def coverage() -> None:
@@ -108,4 +87,5 @@ def coverage() -> None:
 if __name__ == "__main__":
     estimators()
     southern_bug()
+    served_ec()
     coverage()

@@ -68,12 +68,12 @@ def output(*command: object) -> str:
     return subprocess.run(list(map(str, command)), check=True, stdout=subprocess.PIPE, text=True).stdout
 
 
-def peer_python(requirement: str) -> Path:
+def peer_python(requirement: str, *pinned: str) -> Path:
     """A peer gets an environment of its own, with the libraries that it asks for."""
     folder = PEERS / requirement
     if not (folder / "ready").exists():
         output(sys.executable, "-m", "venv", folder)
-        output(folder / "bin" / "python", "-m", "pip", "install", "--quiet", requirement)
+        output(folder / "bin" / "python", "-m", "pip", "install", "--quiet", requirement, *pinned)
         (folder / "ready").touch()
     return folder / "bin" / "python"
 

@@ -1,4 +1,4 @@
-"""AutoETS forecasts: python auto_ets.py MEANS.csv CASES.csv prints one number for each case.
+"""AutoETS forecasts: python auto_ets.py MEANS.csv CASES.csv prints each case's forecast and its 90% interval.
 
 It needs evenly spaced values, so each station's past is laid on its own usual interval, with gaps interpolated.
 """
@@ -16,15 +16,20 @@ means, cases = (pd.read_csv(path, dtype={"station_id": str}) for path in sys.arg
 
 
 @cache
-def fitted(station, issued):
-    past = means[(means["station_id"] == station) & (means["month"] <= issued)]
-    months, last = past["month"].to_numpy(), past["month"].iloc[-1]
+def fitted(station, last):
+    past = means[(means["station_id"] == station) & (means["month"] <= last)]
+    months = past["month"].to_numpy()
     step = round(np.median(np.diff(months))) if len(past) > 1 else 1
     values = np.interp(np.arange(last, months[0] - 1, -step)[::-1], months, past["y"])
     model = AutoETS(season_length=max(12 // step, 1)).fit(values) if len(values) > 8 else None
-    return model, step, last, values.mean()
+    return model, step, values
 
 
 for case in cases.itertuples():
-    model, step, last, mean = fitted(case.station_id, case.issued)
-    print(model.predict(max(round((case.month - last) / step), 1))["mean"][-1] if model else mean)
+    last = means.loc[(means["station_id"] == case.station_id) & (means["month"] <= case.issued), "month"].max()
+    model, step, values = fitted(case.station_id, last)
+    if model:
+        forecast = model.predict(max(round((case.month - last) / step), 1), level=[90])
+        print(*(np.asarray(forecast[name])[-1] for name in ("mean", "lo-90", "hi-90")))
+    else:  # too short for AutoETS
+        print(*(values.mean() + np.array([0, -1.645, 1.645]) * values.std() * np.sqrt(1 + 1 / len(values))))
