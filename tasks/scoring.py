@@ -9,9 +9,8 @@ from prefect.states import Failed, State
 
 from riverwq.report.formats import counted
 from riverwq.training.backfill import replay
-from riverwq.training.champion import Champion
+from riverwq.training.champion import Champion, questions_of, unanswered
 from riverwq.training.due import Conditions
-from riverwq.training.questions import questions_of, unanswered
 from riverwq.training.scoring import without_ground
 from riverwq.training.targets import TARGETS, Target
 from tasks.fan_out import trial_runner

@@ -6,12 +6,12 @@ from collections.abc import Mapping
 import pandas as pd
 from prefect.states import Failed, State
 
+from riverwq.training.champion import questions_of, unanswered
 from riverwq.training.due import Conditions, why_due
 from riverwq.training.engine import Training, train
 from riverwq.training.fitting import Recipe
 from riverwq.training.problem import pose
 from riverwq.training.promotion import next_training_id, recipe_of, rolled_back, unpinned
-from riverwq.training.questions import questions_of, unanswered
 from riverwq.training.ranking import validation_scores
 from riverwq.training.scoring import doubted, with_observed
 from riverwq.training.tables import training_tables

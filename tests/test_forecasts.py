@@ -5,10 +5,10 @@ import pandas as pd
 import pytest
 from helpers import river, samples_of, settings_with
 
+from riverwq.training.champion import questions_of, unanswered
 from riverwq.training.engine import train
 from riverwq.training.fitting import Recipe, fit
 from riverwq.training.problem import pose
-from riverwq.training.questions import questions_of, unanswered
 from riverwq.training.scoring import without_ground
 from riverwq.training.targets import TARGETS
 

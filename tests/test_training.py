@@ -11,12 +11,11 @@ from helpers import river, samples_of, settings_with
 
 from riverwq.training.backfill import replay
 from riverwq.training.candidates import BLEND, EC_PAPER, WQI_PAPER, Candidate
-from riverwq.training.champion import Champion
+from riverwq.training.champion import Champion, questions_of, unanswered
 from riverwq.training.due import Conditions, why_due
 from riverwq.training.engine import train
 from riverwq.training.fitting import Recipe, fit
 from riverwq.training.problem import pose
-from riverwq.training.questions import questions_of, unanswered
 from riverwq.training.selection import choose
 from riverwq.training.tables import training_tables
 from riverwq.training.targets import TARGETS

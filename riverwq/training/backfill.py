@@ -6,10 +6,10 @@ from datetime import date
 import numpy as np
 import pandas as pd
 
+from riverwq.training.champion import questions_of
 from riverwq.training.due import Conditions, why_due
 from riverwq.training.engine import Training, train
 from riverwq.training.problem import pose
-from riverwq.training.questions import questions_of
 from riverwq.training.scoring import with_observed
 from riverwq.training.targets import Target
 from riverwq.training.trials import TrialRunner, one_by_one

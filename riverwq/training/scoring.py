@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from riverwq.samples import KEYS, month_start
+from riverwq.training.champion import SUBJECT
 from riverwq.training.forecast_cases import monthly_means
-from riverwq.training.questions import SUBJECT
 from riverwq.training.tables import interval_scores
 from riverwq.training.targets import Target
 
