@@ -1,4 +1,4 @@
-"""Input checks for our estimators, made once and not again for each member of an ensemble."""
+"""The estimators' base class. It checks the input once, so that the members of an ensemble need not."""
 
 import math
 from typing import Any, ClassVar, Self
@@ -10,10 +10,10 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 
 class ArrayRegressor(RegressorMixin, BaseEstimator):
-    """Subclasses fit and predict on checked float arrays, and draw from the generator that they are given."""
+    """Subclasses get checked float arrays, and a random generator for all of their random choices."""
 
     _takes_missing: ClassVar[bool] = False
-    _ranges: ClassVar[dict[str, tuple[float, float]]] = {}  # of the numeric parameters; None passes
+    _ranges: ClassVar[dict[str, tuple[float, float]]] = {}  # each parameter's lowest and highest value; None is valid
 
     def fit(self, X: Any, y: Any) -> Self:
         self._check_parameters()
@@ -32,7 +32,7 @@ class ArrayRegressor(RegressorMixin, BaseEstimator):
         raise NotImplementedError
 
     def _checks(self) -> dict[str, Any]:
-        # One memory layout, so that each kernel is compiled once.
+        # Numba compiles a function again for each memory layout, so only one is used.
         finite = "allow-nan" if self._takes_missing else True
         return {"dtype": np.float64, "order": "C", "force_writeable": True, "ensure_all_finite": finite}
 
@@ -59,7 +59,7 @@ def at_least(low: float) -> tuple[float, float]:
 
 
 def column_means(X: np.ndarray) -> np.ndarray:
-    """Of the values present; 0 for a column with none."""
+    """Each column's mean, leaving out missing values. It is 0 for a column with no values."""
     present = ~np.isnan(X)
     return np.where(present, X, 0).sum(axis=0) / np.maximum(present.sum(axis=0), 1)
 

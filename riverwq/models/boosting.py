@@ -1,6 +1,6 @@
-"""The WQI paper's two long boosting runs, on the shared grower.
+"""The WQI paper's two boosted models: gradient boosting and AdaBoost.
 
-scikit-learn sorts the inputs again for each of their 700 and 1,600 small trees.
+scikit-learn's versions are slow here: they sort the inputs again for each of 1,600 and 700 small trees.
 """
 
 from typing import ClassVar
@@ -71,7 +71,7 @@ class AdaBoostR2Regressor(_Boosting):
             errors = np.abs(tree.value.take(tree.leaves(X)[0]) - y)
             losses = (errors / (errors.max() or 1)) ** 2
             loss = chances @ losses
-            if not 0 < loss < 0.5:  # a perfect tree, or one no better than chance, ends the run
+            if not 0 < loss < 0.5:  # a perfect tree, or one no better than chance, ends the fitting
                 if loss == 0 or not stages:
                     stages, confidences = [tree], [1.0]
                 break

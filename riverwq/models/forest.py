@@ -1,4 +1,4 @@
-"""Random forest (Breiman 2001) on the shared grower."""
+"""The random forest (Breiman 2001)."""
 
 from typing import ClassVar
 
@@ -12,7 +12,7 @@ class ForestRegressor(ArrayRegressor):
     """A random forest with Weka's defaults. Missing inputs take their training means.
 
     n_estimators: the number of trees, each on its own bootstrap sample.
-    max_features: the share of the inputs tried at a split; None tries ⌊log2 p⌋ + 1 of them.
+    max_features: the share of the inputs tried at a split; None tries ⌊log2 p⌋ + 1 of p inputs.
     max_depth, min_samples_split: limits on a tree, which by default is grown in full.
     """
 
@@ -38,13 +38,12 @@ class ForestRegressor(ArrayRegressor):
 
     def _fit(self, X: np.ndarray, y: np.ndarray, rng: np.random.Generator) -> None:
         n_inputs = X.shape[1]
+        tried = n_inputs.bit_length() if self.max_features is None else max(1, int(self.max_features * n_inputs))
         self.means_ = column_means(X)
         self.trees_ = Grower(filled(X, self.means_), rng).grow(
             y,
             bootstraps=self.n_estimators,
-            max_features=n_inputs.bit_length()
-            if self.max_features is None
-            else max(1, int(self.max_features * n_inputs)),
+            max_features=tried,
             min_split=self.min_samples_split,
             max_depth=self.max_depth,
         )

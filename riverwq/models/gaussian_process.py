@@ -1,4 +1,4 @@
-"""A Gaussian process that tunes its kernel on a sample and then fits once."""
+"""A Gaussian process that tunes its kernel on a few rows, and is then fitted once to all rows."""
 
 import warnings
 from typing import ClassVar
@@ -35,12 +35,14 @@ class MaternProcessRegressor(ArrayRegressor):
         sample = rng.permutation(len(y))[: self.tuning_rows]
         kernel = ConstantKernel(1.0, (1e-2, 1e5)) * Matern(1.0, (1e-2, 1e3), nu=2.5)
         with warnings.catch_warnings():
-            warnings.simplefilter("ignore", ConvergenceWarning)  # a linear target drives both to their bounds
+            warnings.simplefilter(
+                "ignore", ConvergenceWarning
+            )  # with a linear target, the parameters reach their bounds
             tuned = GaussianProcessRegressor(kernel, alpha=self.alpha).fit(X[sample], y[sample]).kernel_
         self.amplitude_, self.length_scale_ = float(tuned.k1.constant_value), float(tuned.k2.length_scale)
         self.X_ = X.copy()
 
-        # The factorisation reads one triangle, so only that is computed.
+        # The matrix is symmetric and the Cholesky factorisation reads only one half, so only that half is computed.
         covariance = np.zeros((len(X), len(X)))
         for at in range(0, len(X), _ROWS_AT_ONCE):
             end = at + _ROWS_AT_ONCE

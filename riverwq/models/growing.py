@@ -1,14 +1,15 @@
 """The compiled tree grower that M5P, the forest and the boosted models share.
 
-Each input is sorted once. A node owns one stretch of every input's order, and a split divides each
-stretch in place, so nothing is sorted again.
+The rows are sorted by each input once. A node's rows are one slice of each of those orders. A split divides
+each slice into a left and a right part and keeps the order within them, so nothing is sorted again.
 """
 
 import numpy as np
 from numba import njit, uint32, uint64
 
 LEAF = -1
-_LEAST_SIDE = 0.2  # of a node, for a split by deviation, which would otherwise peel off a few alike rows
+# In an M5P split, each side keeps at least this share of the rows. Otherwise it often cuts off a few similar rows.
+_LEAST_SIDE = 0.2
 
 compiled = njit(cache=True, nogil=True, error_model="numpy")
 _inlined = njit(inline="always")
@@ -74,7 +75,7 @@ def grow_trees(
             top -= 1
             node, depth = pending[top, 0], pending[top, 3]
             start, stop = uint64(pending[top, 1]), uint64(pending[top, 2])
-            # Sums are taken from the node's first value, so that equal values give exactly no variance.
+            # Sums are of differences from the node's first value, so that equal values have a variance of exactly 0.
             origin = y[order[0, start]]
             total = offset = squares = 0.0
             for j in range(start, stop):
@@ -112,7 +113,7 @@ def grow_trees(
                             continue
                         gain = np.sqrt(squares * total) - np.sqrt(abs(squared * weight - summed * summed))
                         gain -= np.sqrt(abs((squares - squared) * rest - summed * summed))
-                    else:  # variance reduction, over the node's weight
+                    else:  # variance reduction, divided by the node's weight
                         gain = summed * summed / (weight * rest)
                     if gain > best_gain and inputs[g, row] < inputs[g, order[g, j + one]]:
                         best_gain, best_input, best_cut = gain, g, j + one
@@ -127,13 +128,13 @@ def grow_trees(
             feature[node], left[node], value[node] = best_input, nodes, middle if middle < above else below
             for j in range(start, stop):
                 goes_left[order[best_input, j]] = j < best_cut
-            # Children that cannot split need only the first order, for their means.
+            # If neither child can split, only the first input's order is divided: their means are taken from it.
             splits_again = depth + 1 < max_depth and max(best_cut - start, stop - best_cut) >= uint64(min_split)
             for f in range(n_inputs if splits_again else 1):
                 if f == best_input:
                     continue
                 kept, moved = start, uint64(0)
-                for j in range(start, stop):  # no branch here: the side cannot be predicted
+                for j in range(start, stop):  # no `if` here: the processor cannot predict the side
                     row = order[f, j]
                     order[f, kept] = spare[moved] = row
                     kept += uint64(goes_left[row])
@@ -154,17 +155,19 @@ def find_leaves(
 ) -> np.ndarray:
     """The leaf that each row reaches in each tree, as tree × row."""
     leaves = np.empty((len(roots), len(X)), np.uint32)
+    descending = np.empty(len(X), np.uint32)  # the rows that have not reached a leaf
     for tree in range(len(roots)):
         for row in range(len(X)):
-            leaves[tree, row] = roots[tree]
+            leaves[tree, row], descending[row] = roots[tree], row
         # All rows descend a level at a time, so that the processor overlaps their walks.
-        descending = True
-        while descending:
-            descending = False
-            for row in range(len(X)):
+        count = uint64(len(X) if feature[roots[tree]] != LEAF else 0)
+        while count:
+            kept = uint64(0)
+            for place in range(count):
+                row = descending[place]
                 node = leaves[tree, row]
-                is_split = feature[node] != LEAF
-                child = left[node] + uint32(X[row, uint32(max(feature[node], 0))] > value[node])
-                leaves[tree, row] = child if is_split else node
-                descending |= is_split
+                child = left[node] + uint32(X[row, uint32(feature[node])] > value[node])
+                leaves[tree, row], descending[kept] = child, row
+                kept += uint64(feature[child] != LEAF)
+            count = kept
     return leaves

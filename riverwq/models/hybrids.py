@@ -62,10 +62,10 @@ class CommitteeRegressor(_Hybrid):
 
 
 class AdditiveRegressor(_Hybrid):
-    """Additive regression: from the mean, each stage is fitted to what the earlier ones left.
+    """Additive regression. It starts from the mean, and each stage is fitted to the errors of the stages before it.
 
     estimator: an M5PRegressor (the default) or a ForestRegressor.
-    n_estimators: the most stages; fitting stops at the first that gains nothing.
+    n_estimators: the largest number of stages. Fitting stops early when a stage does not reduce the error.
     shrinkage: the share of each stage's prediction that is used.
     """
 

@@ -11,13 +11,13 @@ _RIDGE = 1e-3
 
 
 class LogNormalImputer:
-    """The expected value of what is missing, taking the inputs' logarithms as jointly normal.
+    """Fills each missing input with its expected value, assuming that the inputs' logarithms are jointly normal.
 
-    Dissolved ions rise and fall together, so this comes far closer than a median does.
+    Dissolved ions rise and fall together, so this is much more accurate than filling with the median.
     """
 
     def fit(self, X: np.ndarray) -> Self:
-        # A small shift keeps zeros, and temperatures below zero, inside the logarithm.
+        # A logarithm needs positive values, so each input is shifted: zeros and temperatures below zero do occur.
         self.shift_ = np.maximum(column_means(np.abs(X)) / 100, 1e-9) - np.fmin(np.fmin.reduce(X), 0)
         logs = self._logs(X)
         self.mean_ = column_means(logs)
@@ -41,13 +41,13 @@ class LogNormalImputer:
         self.covariance_ = covariance + np.diag(_RIDGE * np.diag(covariance) + 1e-9)
 
     def _expect(self, logs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The rows with their gaps filled, and the summed covariance of what was filled."""
+        """The rows with missing values filled in, and the covariance of the filled values, summed over the rows."""
         missing = np.isnan(logs)
         _, first, pattern, counts = np.unique(missing @ (1 << np.arange(logs.shape[1])), True, True, True)
         gaps = missing[first].astype(float)
         both_missing = gaps[:, :, None] * gaps[:, None, :]
         precision = np.linalg.inv(self.covariance_)
-        # For each pattern of gaps: their covariance given the rest, with zeros elsewhere.
+        # For each set of missing inputs: their covariance given the other inputs, whose entries are 0.
         given = np.linalg.inv(precision * both_missing + np.eye(len(precision)) * (1 - gaps)[:, None, :]) * both_missing
         pull = np.where(missing, 0, logs - self.mean_) @ precision
         expected, rows = logs.copy(), np.flatnonzero(missing.any(axis=1))

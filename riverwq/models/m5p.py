@@ -16,10 +16,11 @@ class M5PRegressor(ArrayRegressor):
     """A regression tree with a linear model in each leaf. Missing inputs take their training means.
 
     min_samples_split: a node with fewer rows is a leaf.
-    min_deviation: so is one whose standard deviation is under this share of the whole target's.
-    prune: whether a subtree gives way to its node's model when that is expected to do as well.
-    smoothing: k in (n·p + k·q)/(n + k), which blends a leaf's model with those above it; 0 for none.
-    max_features: the share of the inputs tried at a split. Under 1, `random_state` picks them.
+    min_deviation: a node is also a leaf if its standard deviation is under this share of the whole target's.
+    prune: whether a subtree is replaced by one linear model when that model's expected error is no larger.
+    smoothing: k in (n·p + k·q)/(n + k), which blends the prediction p of a node of n rows with its parent's, q.
+        0 switches smoothing off.
+    max_features: the share of the inputs tried at a split. If it is under 1, they are picked at random.
     """
 
     _takes_missing = True
@@ -61,10 +62,10 @@ class M5PRegressor(ArrayRegressor):
         share = np.eye(1, len(rows))[0]
         smooth(tree.feature, tree.left, rows, float(self.smoothing), models, share)
 
-        standing = share > 0
-        renumbered = np.cumsum(standing, dtype=np.uint32) - np.uint32(1)
-        self.tree_ = Trees(tree.roots, tree.feature[standing], renumbered[tree.left[standing]], tree.value[standing])
-        self.models_, self.rows_ = models[standing], rows[standing]
+        is_kept = share > 0
+        renumbered = np.cumsum(is_kept, dtype=np.uint32) - np.uint32(1)
+        self.tree_ = Trees(tree.roots, tree.feature[is_kept], renumbered[tree.left[is_kept]], tree.value[is_kept])
+        self.models_, self.rows_ = models[is_kept], rows[is_kept]
         self.n_leaves_ = int((self.tree_.feature == LEAF).sum())
 
     def _fit_nodes(self, tree: Trees, X: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

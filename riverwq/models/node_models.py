@@ -1,7 +1,7 @@
-"""M5P's compiled second half: a linear model at each node, pruning, and smoothing.
+"""M5P's steps after the tree is grown: a linear model at each node, pruning, and smoothing.
 
-Everything is worked out from each node's means and co-moments, which its children's give exactly,
-so the rows are read once however deep the tree is. The target is the last column of both.
+A node's model needs only the means and the co-moments (sums of products of deviations) of its rows. A parent's follow
+exactly from its children's, so each row is read only at its leaf. The target is the last column of both.
 """
 
 import numpy as np
@@ -14,13 +14,13 @@ _EXACT = 1e-12  # an error under this share of the node's variance is rounding
 
 @compiled
 def _expected_error(squares: float, rows: float, terms: float) -> float:
-    """The training error, raised for what a model of this size gains by chance."""
+    """The training RMSE with a penalty for the number of terms, since more terms fit better by chance alone."""
     return np.sqrt(max(squares, 0.0) / rows) * (rows + 2 * terms) / (rows - terms) if rows > terms else np.inf
 
 
 @compiled
 def _sweep(matrix: np.ndarray, size: int, k: int) -> None:
-    """Take input k into the regression, or out of it again."""
+    """The sweep operator: add input k to the regression, or remove it if it is already there."""
     pivot = matrix[k, k]
     for i in range(size):
         if i != k:
@@ -43,12 +43,12 @@ def fit_node_models(
     prune: bool,
     models: np.ndarray,  # filled: node × (coefficients, intercept)
     rows: np.ndarray,  # filled: the rows that reach each node
-    means: np.ndarray,  # the last three are stacks, one level for each subtree that awaits its parent
+    means: np.ndarray,  # the last three are stacks, with a level for each finished subtree whose parent is not
     moments: np.ndarray,
     tested: np.ndarray,
 ) -> None:
     target = data.shape[1] - 1
-    squares, terms = np.empty(len(feature)), np.empty(len(feature))  # of each subtree as it stands
+    squares, terms = np.empty(len(feature)), np.empty(len(feature))  # of each subtree, after its pruning
     work, inputs, kept = (np.empty((target + 1, target + 1)), np.empty(target + 1, np.int64), np.empty(target + 1))
     path = np.empty(2 * len(means) + 1, np.int64)  # ~node stands for a node whose children are done
     path[0], top, level = 0, 1, -1
@@ -135,9 +135,9 @@ def fit_node_models(
 def smooth(
     feature: np.ndarray, left: np.ndarray, rows: np.ndarray, k: float, models: np.ndarray, share: np.ndarray
 ) -> None:
-    """Fold (n·p + k·q)/(n + k), from each leaf up to the root, into the leaf's own model.
+    """Replace each leaf's model with its smoothed model: (n·p + k·q)/(n + k), applied from the leaf up to the root.
 
-    `share` comes as 1 for the root and 0 elsewhere, and ends as 0 for what pruning cut off.
+    Pass `share` as 1 for the root and 0 for other nodes. Afterwards it is 0 only for nodes that pruning removed.
     """
     inherited = np.empty(models.shape)
     for j in range(models.shape[1]):

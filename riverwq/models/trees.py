@@ -1,4 +1,4 @@
-"""Trees as flat arrays: growing them, joining them and asking them."""
+"""Trees stored as flat arrays: growing them, joining them and predicting with them."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -12,6 +12,8 @@ _CELLS_AT_ONCE = 1 << 20
 
 @dataclass
 class Trees:
+    """`roots` holds each tree's first node. The other arrays have an entry for each node: see `grow_trees`."""
+
     roots: np.ndarray
     feature: np.ndarray
     left: np.ndarray
@@ -32,7 +34,7 @@ class Trees:
         return find_leaves(X, self.roots, self.feature, self.left, self.value)
 
     def predict(self, X: np.ndarray, combine: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
-        """`combine` makes one prediction a row from a block of the trees' predictions, tree × row."""
+        """`combine` gets the trees' predictions as a tree × row array, and returns one prediction for each row."""
         step = max(1, _CELLS_AT_ONCE // len(self.roots))
         return np.concatenate(
             [combine(self.value.take(self.leaves(X[at : at + step]))) for at in range(0, len(X), step)]
