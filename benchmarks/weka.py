@@ -10,7 +10,7 @@ from pathlib import Path
 import pandas as pd
 from sklearn.datasets import make_friedman1
 
-from benchmarks.measure import HERE, PEERS, cost, output, reference_split, report, seconds, shared
+from benchmarks.measure import HERE, PEERS, RIVERWQ, cost, output, reference_split, report, seconds, shared
 from riverwq.demo import synthetic_samples
 from riverwq.models import M5PRegressor
 from riverwq.studies.runs import Bench, Split
@@ -56,12 +56,24 @@ def m5p() -> None:
     report("one M5P fit on a million rows, GiB", million.gibibytes, most=2, detail=f"{million.seconds:.1f} s")
 
 
-def study(name: str, split: Split) -> None:
+def study(name: str, split: Split) -> float:
+    """The fits alone, on both sides. Returns Weka's seconds."""
     theirs, recipes = weka_seconds("study", split.train, split.test), every_combination(split.train.shape[1] - 1)
     for what, workers, least in (("all cores", os.cpu_count(), 8), ("one core", 1, 4)):
         ours = seconds(partial(Bench(EC_PAPER, 0, workers).run, recipes, split))
         detail = f"{ours:.1f} s, {theirs:.1f} s"
         report(f"EC study, {name}, {what}, × Weka's speed", theirs / ours, least=least, detail=detail)
+    return theirs
+
+
+def whole_command(weka_fits: float) -> None:
+    """Our whole command, with imports, reading, validation and drawing, beside Weka's fits alone."""
+    with tempfile.TemporaryDirectory() as folder:
+        run = partial(output, RIVERWQ, "-w", folder, "study", "ec", shared("data/usgs_choptank.rdb"), "--out", folder)
+        run()  # fills the caches of compiled code
+        ours = seconds(run, 5)
+    detail = f"{ours:.1f} s, {weka_fits:.1f} s"
+    report("`riverwq study ec`, Choptank, × the speed of Weka's fits", weka_fits / ours, least=4, detail=detail)
 
 
 def best_errors(name: str) -> None:
@@ -81,7 +93,7 @@ def best_errors(name: str) -> None:
 
 if __name__ == "__main__":
     m5p()
-    study("Choptank", reference_split("choptank"))
+    whole_command(weka_fits=study("Choptank", reference_split("choptank")))
     made = synthetic_samples(5, 220, pd.Timestamp("2024-12-01").date(), seed=5).rename(columns={"ec": "y"})
     made = made[[*made[list(EC_INPUTS)].corrwith(made["y"]).abs().sort_values(ascending=False).index, "y"]]
     study("1,100 synthetic samples", Split(made.iloc[:770], made.iloc[770:]))

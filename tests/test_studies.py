@@ -1,9 +1,15 @@
 """Both papers' studies, through the command."""
 
+import re
+import subprocess
+import sys
+from html import unescape
+
 import pandas as pd
 import pytest
 from helpers import river, shared
 
+import riverwq.intake.validation  # noqa: F401  imported once, and not again by each study's reading process
 from cli.main import main
 from riverwq.metrics import RANKED_METRICS, final_rank
 from riverwq.training.candidates import EC_PAPER, WQI_PAPER
@@ -42,7 +48,9 @@ def test_table_4s_final_ranks_follow_from_its_ranks_by_metric():
 def test_southern_bug_as_published(tmp_path):
     path = shared("data/southern_bug_2000_2021.csv")
     assert study("wqi", path, "--as-published", "--repeats", 5, "--out", tmp_path) == 0
-    assert "2,221 train and 555 test" in (tmp_path / "report.html").read_text()
+    page = unescape((tmp_path / "report.html").read_text())
+    assert "2,221 train and 555 test" in page
+    assert "Of ten models, GP (Gaussian process) ranked first" in page and "Nitrate, mg/L as NO₃" in page
     differing = pd.read_csv(tmp_path / "paper_table_1.csv")
     assert differing[["parameter", "statistic"]].values.tolist() == [["bod5", "range"]]  # the paper's misprint
     scores = pd.read_csv(tmp_path / "metrics.csv").set_index(["split", "metric", "model"])["value"].sort_index()
@@ -65,7 +73,17 @@ def test_a_tuned_study_writes_every_table_and_figure(lab_file, tmp_path, paper, 
     assert (set(metrics["model"]), set(metrics["split"])) == (set(models), {"train", "test"})
     assert set(pd.read_csv(folder / "test_predictions.csv")["station_id"]) == {"SYN-01"}
     assert sorted(path.stem for path in folder.glob("*.png")) == figures
-    assert (folder / "report.html").read_text().count("data:image/png") == len(figures)
+    page = unescape((folder / "report.html").read_text())
+    assert page.count("data:image/png") == len(figures)
+
+    errors = pd.read_csv(folder / "metrics_test.csv", index_col="model")["RMSE"]
+    best = errors.idxmin() if paper == "ec" else pd.read_csv(folder / "ranks.csv")["model"][0]
+    opening = re.search(r"</h1>.*?<p[^>]*>(.*?)</p>", page, re.DOTALL)[1]
+    assert opening.startswith("Of ten models") and f" {best} (" in opening
+    captions = re.findall(r'<p class="soft">(.*?)</p>', page)
+    assert len(captions) > len(figures) and all("this study's" in caption.lower() for caption in captions)
+    abbreviations = {part for model in models for part in model.split("-")} - {"linear"}
+    assert abbreviations <= set(re.findall("<dt>(.*?)</dt>", page))
 
 
 def test_a_study_says_why_it_cannot_run(lab_file, tmp_path, capsys):
@@ -78,3 +96,23 @@ def test_a_study_says_why_it_cannot_run(lab_file, tmp_path, capsys):
     ):
         assert study(*arguments) == status
         assert cause in capsys.readouterr().err
+
+
+SIDE_PROCESS = """
+import os
+from riverwq.studies.side_process import started
+
+for work in (lambda: os.getppid(), lambda: int("x"), lambda: os._exit(1)):
+    try:
+        with started(work) as wait:
+            print(wait() == os.getpid())
+    except Exception as error:
+        print(type(error).__name__)
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux forks")
+def test_a_side_process_hands_back_its_result_its_error_or_its_death():
+    # In a new interpreter, since a process with other threads, as this one may have, does not fork.
+    done = subprocess.run([sys.executable, "-c", SIDE_PROCESS], capture_output=True, text=True, timeout=60)
+    assert done.stdout.split() == ["True", "ValueError", "ChildProcessError"]

@@ -1,1 +1,1 @@
-"""The two papers' studies, as published."""
+"""The two papers' studies, repeated on the files that a user names."""

@@ -1,7 +1,8 @@
-"""The look that all of the studies' figures share."""
+"""The look that all of the studies' figures share, and saving them."""
 
-from collections.abc import Iterable
-from contextlib import AbstractContextManager
+import io
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from typing import Any
 
 import matplotlib
@@ -10,7 +11,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 INK, BLUE, ORANGE, GREY = "#1c2733", "#1f6aa5", "#d9730d", "#8a97a4"
-STYLE: dict[Any, Any] = {
+MANY_POINTS = 300  # above this, points are smaller, and a PDF holds them as an image
+_DOTS_PER_INCH = 200
+_STYLE: dict[Any, Any] = {
     "font.size": 8.5,
     "axes.titlesize": 9.5,
     "axes.titlelocation": "left",
@@ -22,14 +25,29 @@ STYLE: dict[Any, Any] = {
 }
 
 
-def styled() -> AbstractContextManager[None]:
-    return matplotlib.rc_context(STYLE)
+@dataclass(frozen=True)
+class Picture:
+    png: bytes
+    pdf: bytes
+    inches_wide: float
+
+
+def picture_of(draw: Callable[[], Figure]) -> Picture:
+    png, pdf = io.BytesIO(), io.BytesIO()
+    with matplotlib.rc_context(_STYLE):
+        figure = draw()
+        if layout := figure.get_layout_engine():
+            layout.execute(figure)
+        figure.set_layout_engine(None)  # with any engine, even "none", each format is drawn twice
+        figure.savefig(png, format="png", dpi=_DOTS_PER_INCH)
+        figure.savefig(pdf, format="pdf", dpi=_DOTS_PER_INCH, metadata={"CreationDate": None})
+    return Picture(png.getvalue(), pdf.getvalue(), figure.get_figwidth())
 
 
 def panels(
     names: Iterable[str], columns: int, size: tuple[float, float], x_label: str, y_label: str
 ) -> tuple[Figure, dict[str, Axes]]:
-    """One panel for each name, all on the same axes. Margins are set by hand: an automatic layout takes seconds."""
+    """One panel for each name, all with the same scales. Margins are set by hand: an automatic layout takes seconds."""
     names, (width, height) = list(names), size
     figure = Figure(figsize=size)
     margins = {"left": 0.75 / width, "right": 1 - 0.15 / width, "bottom": 0.6 / height, "top": 1 - 0.3 / height}
@@ -51,7 +69,7 @@ def against_observed(
     axes: Axes, observed: np.ndarray, predicted: np.ndarray, limits: tuple[float, float], note: str
 ) -> None:
     axes.plot(limits, limits, color=GREY, linewidth=0.8, zorder=1)
-    is_many = len(observed) > 300
+    is_many = len(observed) > MANY_POINTS
     axes.plot(
         observed,
         predicted,

@@ -1,4 +1,4 @@
-"""The WQI study's figures. `tables` holds model × metric for the training and the test part."""
+"""The WQI study's figures. `tables` holds each model's metrics, for the training and for the test part."""
 
 import numpy as np
 import pandas as pd
@@ -8,9 +8,9 @@ from matplotlib.ticker import FixedLocator, FormatStrFormatter, NullLocator
 from riverwq.metrics import RANKED_METRICS, metric_ranks, scores
 from riverwq.report.formats import number
 from riverwq.studies.drawing import BLUE, INK, ORANGE, against_observed, panels
-from riverwq.studies.outputs import METRIC_TITLES
+from riverwq.studies.terms import METRIC_TITLES, PART_TITLES
 
-_PARTS = {"train": "Training part", "test": "Test part"}
+_PARTS = {part: f"{title.capitalize()} samples" for part, title in PART_TITLES.items()}
 _CLASS_COLOURS = ["#a9d3ea", "#c5e3cb", "#fddf9a", "#f49a6c", "#b2182b"]
 
 
@@ -29,7 +29,7 @@ def class_shares(classes: pd.DataFrame) -> Figure:
 
 
 def log_scatter(observed: np.ndarray, predicted: dict[str, np.ndarray]) -> Figure:
-    figure, panel = panels(predicted, 5, (10, 4.8), "Computed WQI", "Predicted WQI")
+    figure, panel = panels(predicted, 5, (10, 4.8), "Computed WQI (points)", "Predicted WQI (points)")
     positive = observed[observed > 0] if observed.max() > 0 else np.ones(1)
     limits = (positive.min() / 1.5, positive.max() * 1.5)
     ticks = [step * 10.0**power for power in range(-2, 8) for step in ((1, 3) if limits[1] / limits[0] < 500 else (1,))]

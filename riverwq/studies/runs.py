@@ -43,13 +43,18 @@ class Run:
 
 @dataclass(frozen=True)
 class Bench:
+    """Fits and scores recipes of these candidates, one on each core."""
+
     candidates: dict[str, Candidate]
     seed: int
     workers: int = os.cpu_count() or 1
 
     def run(self, recipes: Sequence[Recipe], split: Split) -> list[Run]:
+        # The fits with the most inputs start first, so that no core is left waiting for a long one at the end.
+        order = sorted(range(len(recipes)), key=lambda place: -(recipes[place].n_inputs or 0))
         with one_thread(), ThreadPoolExecutor(self.workers) as pool:
-            return list(pool.map(lambda recipe: self._run(recipe, split), recipes))
+            runs = dict(zip(order, pool.map(lambda place: self._run(recipes[place], split), order), strict=True))
+        return [runs[place] for place in range(len(recipes))]
 
     def best_on(self, recipes: Sequence[Recipe], folds: Sequence[Split]) -> dict[str, Recipe]:
         """Each model's recipe with the least squared error over the folds' test parts. A tie goes to the first."""
@@ -63,7 +68,7 @@ class Bench:
         return list(self.best_on([varied for recipe in recipes for varied in self._grid(recipe)], folds).values())
 
     def _grid(self, recipe: Recipe) -> list[Recipe]:
-        """Every combination of the candidate's other values and its defaults, the defaults first."""
+        """A recipe for each combination of parameter values. The first has the defaults."""
         choices = [
             [{}, *({name: value} for value in values)] for name, values in self.candidates[recipe.model].grid.items()
         ]
@@ -95,5 +100,5 @@ def over_seeds(by_seed: pd.DataFrame, how: str = "median") -> pd.Series:
 
 
 def part_table(metrics: pd.Series, split: str, names: Sequence[str]) -> pd.DataFrame:
-    """Model × metric, for one part."""
+    """A row for each model and a column for each metric, for the training or the test part."""
     return metrics.xs(split, level="split").unstack(sort=False)[list(names)].rename_axis(columns=None)

@@ -9,7 +9,7 @@ from matplotlib.ticker import MaxNLocator
 
 from riverwq.metrics import scores
 from riverwq.report.formats import number
-from riverwq.studies.drawing import BLUE, GREY, INK, ORANGE, against_observed, panels
+from riverwq.studies.drawing import BLUE, GREY, INK, MANY_POINTS, ORANGE, against_observed, panels
 
 _EC = "EC (µS/cm)"
 _MARKERS = {"": "o", "BA": "s", "RS": "^", "RC": "D", "AR": "v"}
@@ -23,18 +23,22 @@ def _colour(model: str) -> str:
 def time_series(test: pd.DataFrame, predicted: dict[str, np.ndarray]) -> Figure:
     figure, panel = panels(predicted, 2, (10, 9), "Date sampled", _EC)
     times, observed = test["sampled_at"].to_numpy(), test["y"].to_numpy()
+    is_many = len(test) > MANY_POINTS
+    # The line breaks between stations: joining two stations' samples would draw swings that neither had.
+    stations = list(test.groupby("station_id").indices.values())
+    order, breaks = np.concatenate(stations), np.cumsum([len(rows) for rows in stations])[:-1]
+    line = np.insert(times[order], breaks, times[0]), np.insert(observed[order], breaks, np.nan)
     for model, axes in panel.items():
-        # One line a station: joining two stations' samples would draw swings that neither had.
-        for rows in test.groupby("station_id").indices.values():
-            (measured,) = axes.plot(times[rows], observed[rows], color=INK, linewidth=0.7, marker=".", markersize=2)
+        (measured,) = axes.plot(*line, color=INK, linewidth=0.7, marker=".", markersize=2, rasterized=is_many)
         (modelled,) = axes.plot(
             times,
             predicted[model],
             "o",
             color=_colour(model),
-            markersize=3.5,
+            markersize=2 if is_many else 3.5,
             markerfacecolor="none",
             markeredgewidth=0.8,
+            rasterized=is_many,
         )
         axes.legend(
             [measured, modelled],
@@ -78,7 +82,7 @@ def box_plot(observed: np.ndarray, predicted: dict[str, np.ndarray]) -> Figure:
 
 
 def taylor_diagram(observed: np.ndarray, predicted: dict[str, np.ndarray]) -> Figure:
-    """A model's distance from the origin is its spread, and from the measured point its centred RMSE."""
+    """A model's distance from the origin is its standard deviation. Its distance from the star is its centred RMSE."""
     spread = float(observed.std()) or 1.0
     points = {}
     for model, values in predicted.items():

@@ -1,10 +1,11 @@
-"""The figures that Masood et al. (2023) print for the Southern Bug, to set beside ours."""
+"""The numbers that Masood et al. (2023) print for the Southern Bug, compared with the study's own."""
 
 import numpy as np
 import pandas as pd
 
 from riverwq.metrics import RANKED_METRICS
 from riverwq.studies.outputs import Study
+from riverwq.studies.terms import METRIC_TITLES, STATISTIC_TITLES, with_unit
 
 TABLE_1 = pd.DataFrame.from_dict(
     {
@@ -38,10 +39,11 @@ TABLE_3 = pd.DataFrame.from_dict(
     columns=pd.MultiIndex.from_product([RANKED_METRICS, ["train", "test"]]),
 )
 FINAL_RANKS = pd.Series((1, 2, 3, 3, 5, 6, 6, 8, 9, 10), TABLE_3.index)  # the last column of its Table 4
+_WHOSE = {"paper": "paper", "ours": "this study"}
 
 
 def table_1_beside(statistics: pd.DataFrame) -> pd.DataFrame:
-    """The paper cuts its figures off after two decimals, and rounds its largest to seven digits."""
+    """The paper truncates its numbers to two decimals, and rounds the largest to seven digits."""
     ours = statistics.set_index("parameter").reindex(TABLE_1.index)[TABLE_1.columns]
     pairs = pd.DataFrame({"paper": TABLE_1.stack(), "ours": ours.stack()}).rename_axis(["parameter", "statistic"])
     is_cut_off = (pairs["ours"] - pairs["paper"]).between(-1e-9, 0.01)
@@ -49,29 +51,51 @@ def table_1_beside(statistics: pd.DataFrame) -> pd.DataFrame:
 
 
 def add_comparison(study: Study, statistics: pd.DataFrame, tables: dict[str, pd.DataFrame], ranks: pd.Series) -> None:
-    pairs = table_1_beside(statistics)
-    study.add_csv("paper_table_1_all", pairs)
-    about = (
-        f"{pairs['matches'].sum()} of its {len(pairs)} figures match ours once those are cut off as it does; the "
-        "others are listed. Its BOD5 range is a misprint of NH4's. Its oxygen figures include six impossible values, "
-        "which only --as-published keeps."
-    )
-    study.add_table(
-        "paper_table_1", "Beside the paper's Table 1", pairs[~pairs["matches"]].drop(columns="matches"), about
-    )
+    _compare_errors(study, tables, ranks)
+    _compare_statistics(study, statistics)
 
+
+def _compare_errors(study: Study, tables: dict[str, pd.DataFrame], ranks: pd.Series) -> None:
     every = {
         f"{metric} {part}, {whose}": values
         for metric, part in TABLE_3
         for whose, values in (("paper", TABLE_3[metric, part]), ("ours", tables[part][metric]))
     }
     study.add_csv("paper_table_3_all", pd.DataFrame(every).reset_index(names="model"))
-    shown = {name: values for name, values in every.items() if name.startswith(("rmse test", "mae test", "nse test"))}
-    table = pd.DataFrame(shown | {"rank, paper": FINAL_RANKS, "rank, ours": ranks}).reset_index(names="model")
-    about = (
-        "The paper prints neither its weights and standards nor its split, so the figures can agree only in size. "
-        "A few samples with a WQI in the hundreds decide the RMSE of the tree models, which cannot extrapolate: it "
-        "swings severalfold with the split, and the paper's test part seems to hold none. SVR, ANN and ELM do better "
-        "here because their settings suit a scaled target, and that moves them up the ranks."
+    headings = {
+        f"{metric} test, {whose}": f"{METRIC_TITLES[metric]}, {title}"
+        for metric in ("rmse", "mae", "nse")
+        for whose, title in _WHOSE.items()
+    }
+    columns = {name: every[name] for name in headings} | {"rank, paper": FINAL_RANKS, "rank, ours": ranks}
+    table = pd.DataFrame(columns).reset_index(names="model")
+    study.add_table(
+        "paper_tables_3_and_4",
+        "Errors and ranks, compared with the paper",
+        "This study's errors on the test samples and its final ranks, beside those printed in Tables 3 and 4 of the "
+        "paper. RMSE and MAE are in WQI points; NSE has no unit. The paper gives neither its weights and standards nor "
+        "its split, so the numbers can agree only roughly. Tree models cannot predict beyond their training values, so "
+        "their RMSE depends on whether the few samples with a WQI in the hundreds are test samples. In the paper, it "
+        "seems that none was. SVR, ANN and ELM tend to rank higher here, because their settings suit a scaled WQI.",
+        table,
+        table.rename(columns=headings | {"rank, ours": "rank, this study"}),
     )
-    study.add_table("paper_tables_3_and_4", "Beside the paper's Tables 3 and 4", table, about)
+
+
+def _compare_statistics(study: Study, statistics: pd.DataFrame) -> None:
+    pairs = table_1_beside(statistics)
+    study.add_csv("paper_table_1_all", pairs)
+    differing = pairs[~pairs["matches"]].drop(columns="matches")
+    shown = differing.assign(
+        parameter=differing["parameter"].map(with_unit), statistic=differing["statistic"].map(STATISTIC_TITLES)
+    )
+    study.add_table(
+        "paper_table_1",
+        "The samples, compared with the paper",
+        f"This study's statistics match {pairs['matches'].sum()} of the {len(pairs)} printed in Table 1 of the paper, "
+        "to the paper's precision. The others are listed, in the unit beside each parameter (squared for a variance). "
+        "The paper's range of biochemical oxygen demand is a misprint: it repeats that of ammonium. Its statistics of "
+        "dissolved oxygen include six impossible values, which this study keeps only with --as-published.",
+        differing,
+        shown.rename(columns=_WHOSE),
+    )

@@ -8,7 +8,7 @@ from riverwq.models import M5PRegressor
 from riverwq.models.growing import LEAF
 from riverwq.studies.drawing import BLUE, GREY, INK
 
-_MOST_BOXES = 12  # in the bottom row; what lies deeper is summed up, and is in the text of the tree
+_MOST_BOXES = 12  # at the ends of the branches. Deeper nodes are drawn as one box, "subtree".
 
 
 def tree_figure(model: M5PRegressor, target: str) -> Figure:
