@@ -101,6 +101,16 @@ def edition(arguments: Namespace) -> None:
     print(f"{month:%Y-%m}, as run {record.run_id} published it at {record.finished_at} UTC, is in {arguments.out}")
 
 
+def report(arguments: Namespace) -> None:
+    workspace = Workspace(arguments.workspace)
+    workspace.require()
+    with quick_imports():
+        from tasks.yearly import write_yearly_report
+
+    folder = arguments.out or Path(f"report-{arguments.year}")
+    print(f"Report      {write_yearly_report(workspace, _settings(workspace), arguments.year, folder)}")
+
+
 def retrain(arguments: Namespace) -> None:
     _launch("flows.models:retrain", arguments, targets=arguments.targets)
 

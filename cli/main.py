@@ -108,6 +108,10 @@ def _parser() -> argparse.ArgumentParser:
     sub.add_argument("month", metavar="YYYY-MM")
     sub.add_argument("--out", type=Path, required=True, metavar="DIR")
 
+    sub = add(commands.report, "write a year's state of the river, as report.html")
+    sub.add_argument("--year", type=_whole_number(1800, 2199), required=True, metavar="YYYY")
+    sub.add_argument("--out", type=Path, metavar="DIR", help="default: report-YYYY")
+
     add(commands.status, "the workspace at a glance")
 
     sub = add(commands.sql, "a read-only query of the published warehouse")

@@ -26,6 +26,9 @@ def synthetic_stations(count: int) -> pd.DataFrame:
             "name": [f"Synthetic station at km {distance}" for distance in km],
             "river": [f"{RIVER} {number + 1}" if number else RIVER for number in river],
             "river km": km,
+            # In the open ocean, where nobody could take it for a real river.
+            "latitude": (-40 - river - km / 250 + 0.1 * np.sin(km / 25)).round(4),
+            "longitude": (-25 - km / 110).round(4),
         }
     )
 

@@ -3,7 +3,7 @@
 import tomllib
 from collections.abc import Iterable
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, Literal, Self
 from zoneinfo import ZoneInfo
 
 from pydantic import Field, ValidationError, field_validator, model_validator
@@ -101,12 +101,17 @@ class Notices(Section):
     block: str | None = Field(None, pattern=r"^[a-z0-9-]+/[a-z0-9-]+$")
 
 
+class ReportSettings(Section):
+    nutrients_as: Literal["ion", "element"] = "ion"
+
+
 class Settings(Section):
     title: str = "River water quality"
     wqi: WqiSettings = Field(default_factory=WqiSettings)
     limits: LimitSettings = Field(default_factory=LimitSettings)
     training: TrainingSettings = Field(default_factory=TrainingSettings)
     schedule: Schedule = Field(default_factory=Schedule)
+    report: ReportSettings = Field(default_factory=ReportSettings)
     notices: Notices = Field(default_factory=Notices)
     sources: dict[str, Source] = {}
     parameters: dict[str, OwnParameter] = {}

@@ -51,9 +51,7 @@ def _without_nulls(settings: object) -> object:
 
 
 def _refuse_overwriting(workspace: Workspace, folder: Path) -> None:
-    own_folders = (workspace.published, workspace.store, workspace.inbox)
-    if any(folder.resolve().is_relative_to(own.resolve()) for own in own_folders):
-        raise UsageError(f"{folder} is the workspace's own. Name another folder with --out.")
+    workspace.refuse_as_output(folder)
     names = ("river.duckdb", "report.html", "held_values.csv", "parquet")
     if not (folder / _MARK).exists() and any((folder / name).exists() for name in names):
         raise UsageError(f"{folder} has files that the edition would replace. Name another folder with --out.")

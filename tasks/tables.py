@@ -10,8 +10,10 @@ import pandas as pd
 
 from riverwq.assessment.tables import Record, assessment_tables
 from riverwq.report import Digest
+from riverwq.report.files import held_values_csv, stations_geojson
+from riverwq.report.monthly import monthly_report
 from riverwq.report.news import Event, events, news_of
-from riverwq.report.page import held_values_csv, monthly_report
+from riverwq.report.span import asked_for
 from riverwq.samples import KEYS
 from riverwq.training.scoring import prediction_tables, with_observed
 from riverwq.training.targets import TARGETS
@@ -35,12 +37,14 @@ def publish_tables(
     """`records` end with that of the run which is published."""
     standing.restore(history)
     news = news_of(known_events(history), records[:-1], records[-1].month, records[-1].announced or {})
-    return publish(history, folder, settings.catalogue, _frames(history, standing, settings, records), news)
+    asked = asked_for(settings) | {"news": news}
+    return publish(history, folder, settings.catalogue, _frames(history, standing, settings, records), asked)
 
 
 def write_pages(digest: Digest, settings: Settings, month: date, folder: Path) -> None:
     write_whole(folder / "report.html", monthly_report(digest, settings.title, month).encode())
     write_whole(folder / "held_values.csv", held_values_csv(digest))
+    write_whole(folder / "parquet" / "stations.geojson", stations_geojson(digest))
 
 
 def _frames(

@@ -18,6 +18,7 @@ import pandas as pd
 from schemas.errors import StoreError
 from schemas.parameters import Catalogue
 from schemas.tables import PUBLISHED, SQL_TYPES, STORED, Column, Table
+from warehouse.digests import Frames, digest_of_month
 from warehouse.files import move_into_place
 from warehouse.history import History
 from warehouse.queries import literal, queries
@@ -29,16 +30,16 @@ _SWAP_ATTEMPTS = 5
 
 
 def publish(
-    history: History, folder: Path, catalogue: Catalogue, frames: Iterable[tuple[str, pd.DataFrame]], news: pd.DataFrame
-) -> dict[str, pd.DataFrame]:
-    """Publish these frames with the tables of a settled history, and return the results of sql/digest.sql."""
+    history: History, folder: Path, catalogue: Catalogue, frames: Iterable[tuple[str, pd.DataFrame]], asked: Frames
+) -> Frames:
+    """Publish these frames with the tables of a settled history. It returns the month's digest, as `asked`."""
     draft = folder / ".draft"  # beside its destination, which may be another disk than the store's
     shutil.rmtree(draft, ignore_errors=True)
     draft.mkdir(parents=True)
     try:
         # DuckDB takes a ? in a database's path for the start of a query string, and cannot write there.
         with tempfile.TemporaryDirectory(dir=None if "?" in str(draft.absolute()) else draft) as building:
-            digest = _build(history, Path(building, _DATABASE), draft, catalogue, frames, news)
+            digest = _build(history, Path(building, _DATABASE), draft, catalogue, frames, asked)
             shutil.move(Path(building, _DATABASE), draft / _DATABASE)
         _swap(draft, folder / _DATABASE, folder / "parquet")
     except duckdb.IOException as error:
@@ -57,8 +58,8 @@ def _build(
     draft: Path,
     catalogue: Catalogue,
     frames: Iterable[tuple[str, pd.DataFrame]],
-    news: pd.DataFrame,
-) -> dict[str, pd.DataFrame]:
+    asked: Frames,
+) -> Frames:
     connection = history.connection
     options = f"STORAGE_VERSION '{_STORAGE_VERSION}', RECOVERY_MODE 'no_wal_writes'"  # a draft needs no log
     connection.execute(f"ATTACH {literal(database)} AS out ({options})")
@@ -80,8 +81,7 @@ def _build(
         history.run(*(_copy(name, draft) for name in PUBLISHED if name != "readings"))
         connection.execute("CHECKPOINT out")
         with connection.cursor() as reader:
-            reader.register("news", news).execute("USE out; SET enable_progress_bar = false")
-            return {name: reader.execute(query).df() for name, query in queries("digest").items()}
+            return digest_of_month(reader.execute("USE out; SET enable_progress_bar = false"), asked)
     finally:
         connection.execute("DETACH DATABASE IF EXISTS out")
 

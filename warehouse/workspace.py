@@ -32,6 +32,10 @@ class Workspace:
         """It tells this workspace's deployments and artifacts from those of another on the same server."""
         return hashlib.sha256(os.fsencode(self.root)).hexdigest()[:8]
 
+    def refuse_as_output(self, folder: Path) -> None:
+        if any(folder.resolve().is_relative_to(own.resolve()) for own in (self.published, self.store, self.inbox)):
+            raise UsageError(f"{folder} is the workspace's own. Name another folder with --out.")
+
     def require(self) -> None:
         if not any(os.path.lexists(path) for path in (self.settings_file, self.inbox, self.store)):
             raise UsageError(f"{self.root} is not a workspace. Name one with -w, or make one with `riverwq init DIR`.")

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date
 
+import numpy as np
 import pandas as pd
 
 from riverwq.assessment.completeness import completeness
@@ -11,6 +12,7 @@ from riverwq.assessment.index import index_tables, like_for_like
 from riverwq.assessment.irrigation import irrigation
 from riverwq.assessment.reaches import reach_changes
 from riverwq.assessment.sample_checks import sample_checks
+from riverwq.assessment.statistics.tables import statistics_tables
 from riverwq.limits.results import Results
 from riverwq.limits.tables import judge_limits
 from schemas.settings import Settings
@@ -44,3 +46,23 @@ def assessment_tables(
     comparable = like_for_like(samples, record.measurements, settings.wqi)
     yield "reach_changes", reach_changes(samples.assign(wqi=comparable), record.stations)
     yield "completeness", completeness(samples, month)
+    tables = statistics_tables(_dated(record, comparable), record.held)
+    yield "trends", tables["trends"]
+    yield "recent_trends", tables["recent_trends"]
+    yield "station_statistics", tables["station_statistics"].query("parameter != 'wqi'")
+
+
+def _dated(record: Record, wqi: pd.Series) -> pd.DataFrame:
+    """Each measurement with its station and time, and the index as one more parameter."""
+    measurements, indexed = record.measurements, np.flatnonzero(wqi.notna())
+    parameters, stations = measurements["parameter"].array, pd.Categorical(record.samples["station_id"])
+    sample = np.append(measurements["sample"], indexed.astype(np.int32))
+    codes = np.append(parameters.codes, np.full(len(indexed), len(parameters.categories), np.int32))
+    columns = {
+        "station_id": stations.take(sample),
+        "parameter": pd.Categorical.from_codes(codes, [*parameters.categories, "wqi"], validate=False),
+        "sampled_at": record.samples["sampled_at"].to_numpy()[sample],
+        "value": np.append(measurements["value"], wqi.iloc[indexed]),
+        "bound": np.append(measurements["bound"], np.zeros(len(indexed), np.int8)),
+    }
+    return pd.DataFrame(columns, copy=False)

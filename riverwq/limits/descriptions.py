@@ -1,7 +1,7 @@
 """A limit in words."""
 
 from riverwq.limits.limit import Limit
-from schemas.limit_rules import Rule, limit_set
+from schemas.limit_rules import LimitSet, Rule, limit_set
 from schemas.settings import Settings
 
 _STATISTICS = {"mean": "the mean", "geomean": "the geometric mean", "median": "the median"}
@@ -30,10 +30,20 @@ def source_of(limit: Limit, settings: Settings) -> str:
     if limit.profile:
         is_own = limit.profile in settings.wqi.profiles
         return f"A standard of the WQI's {limit.profile} profile" + ("" if is_own else ", which is nobody's law")
-    for found in map(limit_set, settings.limits.sets):
-        if limit.rule in found.rules:
-            return f"{found.source}. {found.caution} {_CHECK}"
-    return "riverwq.toml"
+    found = _set_of(limit, settings)
+    return f"{found.source}. {found.caution} {_CHECK}" if found else "riverwq.toml"
+
+
+def title_of(limit: Limit, settings: Settings) -> str:
+    """Its name with no code in it."""
+    if limit.profile:
+        return f"{settings.catalogue[limit.rule.parameter].title} (WQI standard)"
+    found = _set_of(limit, settings)
+    return f"{found.title}:{limit.rule.name.partition(':')[2]}" if found else limit.rule.name
+
+
+def _set_of(limit: Limit, settings: Settings) -> LimitSet | None:
+    return next((found for found in map(limit_set, settings.limits.sets) if limit.rule in found.rules), None)
 
 
 def _subject(rule: Rule) -> str:

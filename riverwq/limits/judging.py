@@ -72,10 +72,12 @@ def _is_minimum(limit: Limit, found: Ranges, minimum: Ranges, maximum: Ranges) -
 
 
 def compliance(tests: Tests, periods: Periods) -> pd.DataFrame:
-    """One row for each period."""
+    """One row for each period. For a limit on single results, `worst` is the place of the worst one among the tests."""
     rule = tests.limit.rule
     columns = (_of_each if rule.statistic == "each" else _of_a_statistic)(tests, periods)
     outcome = np.where(periods.sizes < rule.min_samples, _TOO_FEW, columns.pop("outcome"))
+    for end in ("lower_limit", "upper_limit"):
+        columns[end] = np.where(np.isfinite(columns[end]), columns[end], np.nan)
     return pd.DataFrame(columns).assign(
         period_start=periods.start, samples=periods.sizes, outcome=pd.Categorical.from_codes(outcome, _OUTCOMES)
     )
@@ -87,7 +89,10 @@ def _of_each(tests: Tests, periods: Periods) -> dict[str, np.ndarray]:
     worst = _worst(tests, periods)
     return {
         "outcome": np.where(failures > allowed, FAIL, np.where(failures + undecided > allowed, CANNOT_TELL, PASS)),
+        "worst": worst,
         "value": tests.found.value[worst],
+        "lower_limit": tests.bounds[0].value[worst],
+        "upper_limit": tests.bounds[1].value[worst],
         "standard": tests.standard[worst],
         "is_minimum": tests.is_minimum[worst],
         "failures": failures,
@@ -122,6 +127,8 @@ def _of_a_statistic(tests: Tests, periods: Periods) -> dict[str, np.ndarray]:
     return {
         "outcome": outcome,
         "value": found.value,
+        "lower_limit": minimum.value,
+        "upper_limit": maximum.value,
         "standard": np.where(is_minimum, minimum.value, maximum.value),
         "is_minimum": is_minimum,
     }

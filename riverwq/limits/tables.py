@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from riverwq.limits.ccme import ccme_wqi
-from riverwq.limits.descriptions import describe, source_of
+from riverwq.limits.descriptions import describe, source_of, title_of
 from riverwq.limits.judging import Tests, compliance
 from riverwq.limits.limit import Limit, limits_of
 from riverwq.limits.periods import periods_of
@@ -64,34 +64,43 @@ def _compliance(tests: Tests, scope: Scope) -> pd.DataFrame:
     rule = tests.limit.rule
     periods = periods_of(rule.period, scope.station[tests.samples], scope.times[tests.samples])
     stations = scope.samples["station_id"].array.take(tests.samples[periods.members[periods.offsets]])
-    return compliance(tests, periods).assign(station_id=stations, limit_name=rule.name, parameter=rule.parameter)
+    table = compliance(tests, periods)
+    if "worst" in table:
+        table = table.assign(**_as_reported(tests, table.pop("worst").to_numpy(), scope))
+    return table.assign(station_id=stations, limit_name=rule.name, parameter=rule.parameter)
 
 
 def _exceedances(tests: Tests, scope: Scope) -> pd.DataFrame:
-    rule, at = tests.limit.rule, np.flatnonzero(tests.outcomes != PASS)
-    reported = scope.results.as_reported(rule.parameter, tests.samples[at])
-    is_as_reported = reported["parameter"].notna().to_numpy() & (rule.value is None)
-    fails, bound = tests.outcomes[at] == FAIL, np.where(is_as_reported, reported["bound"], 0)
-    return (
-        scope.samples[KEYS]
-        .iloc[tests.samples[at]]
-        .assign(
-            parameter=reported["parameter"].astype("str").fillna(rule.parameter).array,
-            value=np.where(is_as_reported, reported["value"], tests.found.value[at]),
-            censoring=pd.Categorical.from_codes(np.array([-1, 1, 0])[bound], ["<", ">"]),
-            standard=tests.standard[at],
-            is_minimum=tests.is_minimum[at],
-            outcome=pd.Categorical.from_codes(fails.astype(int), ["cannot tell", "fail"]),
-            excursion=np.where(fails, tests.excursions[at], np.nan),
-            limit_name=rule.name,
-        )
+    at = np.flatnonzero(tests.outcomes != PASS)
+    fails, rows = tests.outcomes[at] == FAIL, scope.samples[KEYS].iloc[tests.samples[at]]
+    return rows.assign(
+        **_as_reported(tests, at, scope),
+        standard=tests.standard[at],
+        is_minimum=tests.is_minimum[at],
+        outcome=pd.Categorical.from_codes(fails.astype(int), ["cannot tell", "fail"]),
+        excursion=np.where(fails, tests.excursions[at], np.nan),
+        limit_name=tests.limit.rule.name,
     )
+
+
+def _as_reported(tests: Tests, at: np.ndarray, scope: Scope) -> dict[str, object]:
+    """A non-detect with its limit, and a fraction that stood in under its own name."""
+    rule = tests.limit.rule
+    reported = scope.results.as_reported(rule.parameter, tests.samples[at])
+    is_reported = reported["parameter"].notna().to_numpy() & (rule.value is None)
+    bound = np.where(is_reported, reported["bound"], 0)
+    return {
+        "parameter": reported["parameter"].fillna(rule.parameter).array,
+        "value": np.where(is_reported, reported["value"], tests.found.value[at]),
+        "censoring": pd.Categorical.from_codes(np.array([-1, 1, 0])[bound], ["<", ">"]),
+    }
 
 
 def _summary(limit: Limit, tests: Tests | None, scope: Scope, settings: Settings) -> dict[str, object]:
     has_inputs = tests is not None and all((~np.isnan(ranges.low)).any() for ranges in tests.inputs.values())
     return {
         "limit_name": limit.rule.name,
+        "title": title_of(limit, settings),
         "parameter": limit.rule.parameter,
         "statistic": limit.rule.statistic,
         "period": limit.rule.period,

@@ -1,136 +1,123 @@
-"""What needs attention, as titled lists that the report, the dashboard and the notices all show."""
+"""The month's findings value by value, which the report, the dashboard and the summary all show."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
 
 from riverwq.report import Digest
-from riverwq.report.formats import bounded, day, number, total
-from schemas.parameters import PARAMETERS
+from riverwq.report.formats import counted, day, number, past_limit, with_unit
+from riverwq.report.listings import SAMPLE, Columns, Listing, classed, listing, station
 
-MOST_ROWS = 300
-
-
-@dataclass(frozen=True)
-class Listing:
-    title: str
-    total: int
-    header: list[str]
-    rows: list[list[str]]
-    about: str = ""
-
-
-def listing(title: str, frame: pd.DataFrame, columns: dict[str, Callable[[Any], Any]], about: str = "") -> Listing:
-    if "name" in frame and frame["name"].notna().any():
-        columns = columns | {"Place": lambda row: row.name}
-    cells = [[cell(row) for cell in columns.values()] for row in frame.head(MOST_ROWS).itertuples()]
-    rows = [["" if pd.isna(cell) else str(cell) for cell in row] for row in cells]
-    return Listing(title, total(frame), list(columns), rows, about)
-
-
-def _with_unit(row: Any, text: str) -> str:
-    unit = PARAMETERS[row.parameter].unit if row.parameter in PARAMETERS else getattr(row, "unit", None)
-    return text if row.parameter == "ph" or pd.isna(unit) else f"{text} {unit}"
-
-
-def _stood(row: Any, value: float, censoring: str | None) -> str:
-    return "no value" if pd.isna(value) and pd.isna(censoring) else _with_unit(row, bounded(value, censoring))
-
-
-def _classed(name: str, wqi: float, is_estimate: bool) -> str:
-    return f"{name} ({wqi:.0f}{', estimated' if is_estimate else ''})"
-
-
-_SAMPLE: dict[str, Callable[[Any], Any]] = {
-    "Station": lambda row: row.station_id,
-    "Sampled": lambda row: day(row.sampled_at),
+_CHECKS = {
+    "ion_balance": "Balance of cations and anions", "ec_vs_ions": "Conductivity against its ions",
+    "tds_ec_ratio": "Dissolved solids over conductivity", "ec_vs_model": "Conductivity against its model",
+}  # fmt: skip
+_VALUE: Columns = SAMPLE | {
+    "Parameter": lambda row: row.title,
+    "Value": lambda row: with_unit(row.value, row.unit, row.censoring),
 }
 
 
-def worsening(digest: Digest) -> pd.DataFrame:
-    latest = digest["latest_wqi"]
-    return latest[latest["is_new"] & latest["has_worsened"]]
-
-
 def attention(digest: Digest) -> dict[str, Listing]:
-    deliveries = digest["deliveries"]
+    deliveries, held, silent = digest["deliveries"], digest["held"], digest["silent"]
+    rejected = deliveries[deliveries["status"] == "rejected"]
     return {
         "rejected": listing(
-            "Rejected files",
-            deliveries[deliveries["status"] == "rejected"],
-            {"File": lambda row: row.source_file, "Cause": lambda row: row.message},
+            "Rejected files", rejected, {"File": lambda row: row.source_file, "Cause": lambda row: row.message}
         ),
-        "exceedances": listing(
-            "New exceedances",
-            digest["exceedances"],
-            _SAMPLE | {
-                "Limit": lambda row: row.limit_name,
-                "Value": lambda row: _with_unit(row, bounded(row.value, row.censoring)),
-                "Standard": lambda row: f"{'≥' if row.is_minimum else '≤'} {number(row.standard)}",
-                "Times the limit": lambda row: number(row.excursion + 1, 2),
-            },
-            "In this month's deliveries, back to a year: the latest first, and then the furthest past the standard.",
+        "exceedances": _exceedances(digest["exceedances"]),
+        "unusual": listing(
+            "Unusual values",
+            digest["unusual"],
+            _VALUE | {"Usually": lambda row: with_unit(row.usual, row.unit)},
+            "Far from the station's own record, or from what the sample's chemistry predicts. They stand.",
         ),
-        "worsening": listing(
-            "Worsening stations",
-            worsening(digest),
-            _SAMPLE | {
-                "Was": lambda row: _classed(row.previous_class, row.previous_wqi, row.was_estimate),
-                "Now": lambda row: _classed(row.wqi_class, row.wqi, row.is_estimate),
-                "Breaches": lambda row: row.breaches,
-                "Worst": lambda row: row.worst_parameter,
-            },
-            "The WQI class of the latest sample is worse than that of the one before.",
-        ),
-        "held": listing(
-            "Held values",
-            digest["held"],
-            {"File": lambda row: row.source_file, "Row": lambda row: row.source_row} | _SAMPLE | {
-                "Parameter": lambda row: row.parameter,
-                "As written": lambda row: row.raw_value,
-                "Cause": lambda row: row.message,
-                "Reading": lambda row: row.reading_id,
-            },
-            "Held until the lab sends them again, or a person decides. held_values.csv lists them all.",
-        ),
-        "restated": listing(
-            "Restated values",
-            digest["restated"],
-            _SAMPLE | {
-                "Parameter": lambda row: row.parameter,
-                "Was": lambda row: _stood(row, row.old_value, row.old_censoring),
-                "Now": lambda row: _stood(row, row.new_value, row.new_censoring),
-                "Cause": lambda row: row.cause,
-                "File": lambda row: row.old_source_file if pd.isna(row.source_file) else row.source_file,
-            },
-        ),
-        "checks": listing(
-            "Failed sample checks",
-            digest["failed_checks"],
-            _SAMPLE | {
-                "Check": lambda row: row.check_name,
-                "Found": lambda row: number(row.value) + ("" if row.check_name == "tds_ec_ratio" else "%"),
-                "Suggested cause": lambda row: row.suggested_cause,
-            },
-            "These samples disagree with themselves. Their values stand.",
-        ),
-        "silent": listing(
-            "Silent stations",
-            digest["silent"],
-            {
-                "Station": lambda row: row.station_id,
-                "Last visit": lambda row: day(row.last_visit),
-                "Usual interval": lambda row: f"{row.usual_interval_days:.0f} days",
-            },
-            "Not sampled for three of their usual intervals.",
-        ),
-    }  # fmt: skip
+        "worsening": _worsening(digest["worsening"].drop_duplicates("station_id")),
+        "held": held_values("Held values", held[held["is_new"]]),
+        "restated": _restated(digest["restated"]),
+        "checks": _failed_checks(digest["failed_checks"]),
+        "quality": _failed_quality(digest["failed_quality"]),
+        "silent": silent_stations("Silent stations", silent[silent["is_new"]]),
+    }
+
+
+def _exceedances(rows: pd.DataFrame) -> Listing:
+    def against(row: Any) -> str:
+        limit = f"the {'minimum' if row.is_minimum else 'limit'} of {number(row.standard, 4)}"
+        return f"{past_limit(row.value, row.standard, row.is_minimum)} {limit}"
+
+    columns = _VALUE | {"How far": against, "Limit": lambda row: row.limit_title}
+    return listing("New exceedances", rows, columns, "The latest month first, and then the furthest past the limit.")
+
+
+def _worsening(rows: pd.DataFrame) -> Listing:
+    columns = SAMPLE | {
+        "Station": lambda row: station(row, "wqi"),
+        "Was": lambda row: classed(row.previous_class, row.previous_wqi, row.was_estimate, row.previous_breaches),
+        "Became": lambda row: classed(row.wqi_class, row.wqi, row.is_estimate, row.breaches),
+        "Worst parameter": lambda row: row.worst_title,
+    }
+    return listing("Worsening stations", rows, columns, "A sample's WQI class is worse than that of the one before it.")
+
+
+def held_values(title: str, rows: pd.DataFrame) -> Listing:
+    columns = SAMPLE | {
+        "Parameter": lambda row: row.title,
+        "As written": lambda row: row.raw_value,
+        "Cause": lambda row: row.message,
+        "Where": lambda row: f"{row.source_file}, row {row.source_row}",
+        "Reading": lambda row: row.reading_id,
+    }
+    about = "Held until the lab sends them again, or a person decides. held_values.csv lists them all."
+    return listing(title, rows, columns, about)
+
+
+def _restated(rows: pd.DataFrame) -> Listing:
+    def stood(value: float, unit: str, censoring: str) -> str:
+        return "no value" if pd.isna(value) and pd.isna(censoring) else with_unit(value, unit, censoring)
+
+    columns = SAMPLE | {
+        "Parameter": lambda row: row.title,
+        "Was": lambda row: stood(row.old_value, row.unit, row.old_censoring),
+        "Now": lambda row: stood(row.new_value, row.unit, row.new_censoring),
+        "Cause": lambda row: row.cause,
+        "File": lambda row: row.old_source_file if pd.isna(row.source_file) else row.source_file,
+    }
+    return listing("Restated values", rows, columns)
+
+
+def _failed_checks(rows: pd.DataFrame) -> Listing:
+    columns = SAMPLE | {
+        "Check": lambda row: _CHECKS[row.check_name],
+        "Found": lambda row: number(row.value) + ("" if row.check_name == "tds_ec_ratio" else "%"),
+        "Expected": lambda row: row.expected,
+        "Suggested cause": lambda row: row.suggested_cause,
+    }
+    return listing("Failed sample checks", rows, columns, "These samples disagree with themselves. Their values stand.")
+
+
+def _failed_quality(rows: pd.DataFrame) -> Listing:
+    def finding(row: Any) -> str:
+        if "duplicate" in row.check_name:
+            return f"The {row.check_name}'s original is {with_unit(row.original_value, row.unit)}"
+        flagged = "" if pd.isna(row.values_flagged) else f"; {counted(int(row.values_flagged), 'value')} flagged"
+        return f"Detected in a {row.check_name}{flagged}"
+
+    return listing("Failed blanks and duplicates", rows, _VALUE | {"Finding": finding})
+
+
+def silent_stations(title: str, rows: pd.DataFrame) -> Listing:
+    columns: Columns = {
+        "Station": station,
+        "Last visit": lambda row: day(row.last_visit),
+        "Usual interval": lambda row: "" if pd.isna(row.usual_interval_days) else f"{row.usual_interval_days:.0f} days",
+    }
+    about = "Not sampled for three of their usual intervals. A stations file can give the day when one was closed."
+    return listing(title, rows, columns, about)
 
 
 def deliveries(digest: Digest) -> Listing:
-    columns: dict[str, Callable[[Any], Any]] = {
+    columns: Columns = {
         "File": lambda row: row.source_file,
         "Status": lambda row: row.status,
         "Read": lambda row: f"{row.values_read:,}",
@@ -139,23 +126,4 @@ def deliveries(digest: Digest) -> Listing:
         "Set aside": lambda row: f"{row.values_set_aside:,}",
         "Note": lambda row: row.message,
     }
-    return listing("Newest deliveries", digest["deliveries"], columns)
-
-
-def leaderboards(digest: Digest) -> list[Listing]:
-    columns: dict[str, Callable[[Any], Any]] = {
-        "Rank": lambda row: row.rank if row.status == "ok" else row.status,
-        "Model": lambda row: row.model + (" (champion)" if row.is_champion else ""),
-        "Family": lambda row: row.family,
-        "Validation MAE": lambda row: number(row.validation_mae),
-        "Holdout MAE": lambda row: number(row.holdout_mae),
-        "Holdout RMSE": lambda row: number(row.holdout_rmse),
-        "Inside 90% interval": lambda row: (
-            f"{row.holdout_coverage_90:.0f}% of {row.holdout_count:,}" if row.status == "ok" else row.message
-        ),
-    }
-    reasons = dict(zip(digest["champions"]["target"], digest["champions"]["reason"], strict=True))
-    return [
-        listing(str(target), rows, columns, reasons.get(target, ""))
-        for target, rows in digest["leaderboard"].groupby("target")
-    ]
+    return listing("This month's files", digest["deliveries"], columns)

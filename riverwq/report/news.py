@@ -34,8 +34,7 @@ def fresh_events(known: Iterable[Event], earlier: Sequence[RunRecord]) -> dict[s
 
 
 def news_of(known: Iterable[Event], earlier: Sequence[RunRecord], month: str, fresh: dict[str, str]) -> pd.DataFrame:
-    """The report is of all that its month has brought, or else of the last month that brought anything."""
-    month = month if fresh else next((record.month for record in earlier[::-1] if record.announced), "")
+    """The report is of all that its month has brought, over all of its runs."""
     shown = {*fresh, *(key for record in earlier if record.month == month for key in record.announced or {})}
     rows = [(event.number, event.key in fresh) for event in known if event.key in shown and event.status != "withdrawn"]
     return pd.DataFrame(rows, columns=["arrival", "is_fresh"]).astype({"arrival": int, "is_fresh": bool})

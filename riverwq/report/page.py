@@ -1,31 +1,25 @@
-"""The monthly report: one page with no scripts and nothing to fetch."""
+"""What both reports share: one file, with its charting library, its scripts and every station's data inside."""
 
-import io
-from collections.abc import Iterator
-from datetime import date
+import base64
+import gzip
+import hashlib
+from collections.abc import Mapping
 from functools import cache
+from importlib.resources import files
 from typing import Any
+from urllib.parse import urlencode
 
 import jinja2
 import numpy as np
 import pandas as pd
 
-from riverwq.report import Digest, findings, formats
-from riverwq.report.charts import river_chart, sparkline
-from riverwq.samples import month_number
-from riverwq.spreadsheet_csv import write_csv
-from schemas.parameters import PARAMETERS
+from riverwq.report import Digest, formats, network
+from riverwq.report.listings import Cell
 from schemas.profiles import WQI_BOUNDS, WQI_CLASSES
 
-MOST_STATIONS = 600  # in one list; the tables of the warehouse have the rest
-_PROFILE_TITLES = {"wqi": "WQI"} | {
-    code: f"{PARAMETERS[code].title}, {PARAMETERS[code].unit}"
-    for code in ("nh4", "bod5", "o2", "po4", "no3", "ec", "cl")
-}
-_HELD_COLUMNS = [
-    "station_id", "sampled_at", "parameter", "raw_value", "corrected_value", "raw_unit", "decision", "reason",
-    "decided_by", "message", "reading_id", "source_file", "source_sheet", "source_row", "source_column",
-]  # fmt: skip
+_SCRIPTS = ("common.js", "overview.js", "station_charts.js", "station.js")
+_CLASS_BOUNDS = [*(f"up to {bound}" for bound in WQI_BOUNDS), f"over {WQI_BOUNDS[-1]}"]
+_PAGE_DATA = "page_"  # the start of the names in warehouse/sql/station_pages.sql
 
 
 @cache
@@ -37,87 +31,64 @@ def templates() -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"number": formats.number, "day": formats.day, "counted": formats.counted}
+    environment.filters |= {"number": formats.number, "day": formats.day, "counted": formats.counted, "link": _link}
     environment.tests["known"] = pd.notna
     return environment
 
 
-def monthly_report(digest: Digest, title: str, month: date) -> str:
-    reaches = digest["reaches"]
-    notable = reaches[reaches["is_notable"]].sort_values("ratio", ascending=False)
-    return templates().get_template("monthly.html.jinja").render(
-        title=title,
-        month=month,
-        totals=next(digest["totals"].itertuples()),
-        attention=findings.attention(digest),
-        deliveries=findings.deliveries(digest),
-        classes=list(zip(WQI_CLASSES, [*(f"≤ {bound}" for bound in WQI_BOUNDS), f"> {WQI_BOUNDS[-1]}"], strict=True)),
-        grids=list(_wqi_grids(digest)),
-        rivers=list(_rivers(digest["river_profile"], notable)),
-        salinity=digest["salinity"].head(MOST_STATIONS),
-        forecasts=list(_forecasts(digest)),
-        trends=digest["trends"],
-        boards=list(_boards(digest)),
-        trainings=digest["trainings"],
-        names={code: parameter.title for code, parameter in PARAMETERS.items()},
-        units={code: parameter.unit for code, parameter in PARAMETERS.items()},
+def _link(cell: Cell) -> str:
+    return "#" + urlencode({"station": cell.station} | ({"parameter": cell.parameter} if cell.parameter else {}))
+
+
+def render(template: str, digest: Digest, marks: Mapping[str, tuple[str, str]], **content: Any) -> str:
+    """`marks` has each station's kind of point on the map, and a line about it."""
+    from plotly.offline import get_plotlyjs
+
+    scripts = [get_plotlyjs(), "\n".join(files(__package__).joinpath(name).read_text("utf-8") for name in _SCRIPTS)]
+    placed = digest["stations"].dropna(subset=["latitude", "longitude"])
+    overview = {
+        "map": [
+            [row.station_id, row.place, row.longitude, row.latitude, *marks[row.station_id]]
+            for row in placed.itertuples()
+        ],
+        "profiles": _rows(digest["river_profiles"].round({"value": 9})),
+        "names": digest["stations"][["station_id", "place"]].to_numpy().tolist(),
+    }
+    return templates().get_template(template).render(
+        scripts=scripts,
+        # The page runs these two scripts and no other, whatever a station is called.
+        script_hashes=[base64.b64encode(hashlib.sha256(script.encode()).digest()).decode() for script in scripts],
+        overview=overview,
+        station_data=_station_data(digest),
+        classes=list(zip(WQI_CLASSES, _CLASS_BOUNDS, strict=True)),
+        idle_limits=network.idle_limits(digest),
+        limit_sources=network.limit_sources(digest),
+        trends=network.trends(digest),
+        reaches=network.reaches(digest),
+        **content,
     )  # fmt: skip
 
 
-def held_values_csv(digest: Digest) -> bytes:
-    """Someone fills in `corrected_value` or `decision`, and the file is then a delivery: see riverwq.intake.answers."""
-    held, text = digest["held"].reindex(columns=_HELD_COLUMNS).astype(object), io.StringIO()
-    write_csv(text, _HELD_COLUMNS, held.where(held.notna(), None).itertuples(index=False))
-    return text.getvalue().encode("utf-8-sig")  # without the mark, Excel garbles all but ASCII
+def _rows(frame: pd.DataFrame) -> list[list[Any]]:
+    return frame.astype(object).where(frame.notna(), None).to_numpy().tolist()
 
 
-def _wqi_grids(digest: Digest) -> Iterator[dict[str, Any]]:
-    """For each source: its stations, the worst first, by its last 24 months."""
-    for source, rows in digest["wqi_by_month"].groupby("source"):
-        months = pd.date_range(rows["month"].min(), rows["last_month"].iloc[0], freq="MS")
-        latest = digest["latest_wqi"][digest["latest_wqi"]["station_id"].isin(rows["station_id"])]
-        cells: dict[str, list[Any]] = {
-            station: [None] * len(months) for station in latest["station_id"].head(MOST_STATIONS)
-        }
-        rows = rows[rows["station_id"].isin(list(cells))]
-        for row, place in zip(rows.itertuples(), months.get_indexer(rows["month"]), strict=True):
-            cells[row.station_id][place] = row
-        stations = [(row, cells[row.station_id]) for row in latest.head(MOST_STATIONS).itertuples()]
-        yield {"source": source, "months": months, "stations": stations, "total": len(latest)}
-
-
-def _rivers(profiles: pd.DataFrame, notable: pd.DataFrame) -> Iterator[dict[str, Any]]:
-    for river, profile in profiles.groupby("river"):
-        jumps = notable[notable["river"] == river]
-        drawn = [quantity for quantity in _PROFILE_TITLES if profile[quantity].count() > 1][:6]
-        if drawn:
-            charts = [river_chart(_PROFILE_TITLES[quantity], profile, quantity, jumps) for quantity in drawn]
-            yield {"name": river, "charts": charts, "jumps": jumps}
-
-
-def _forecasts(digest: Digest) -> Iterator[dict[str, Any]]:
-    means = digest["recent_means"]
-    past, months, values = (
-        means.groupby(["target", "station_id"]).indices,
-        month_number(means["month"]),
-        means["value"].to_numpy(),
+def _station_data(digest: Digest) -> str:
+    """Packed, and unpacked only when a station is first opened, so that the first screen does not wait for it."""
+    frames = {name.removeprefix(_PAGE_DATA): frame for name, frame in digest.items() if name.startswith(_PAGE_DATA)}
+    frames["parameters"] = digest["parameters"][["parameter", "title", "unit"]]
+    frames["remarks"] = pd.DataFrame(network.index_remarks(digest).items())
+    parts = (
+        f'"{name}":{_shortened(frame).to_json(orient="values", double_precision=12)}' for name, frame in frames.items()
     )
-    for target, rows in digest["forecasts"].groupby("target"):
-        stations, records = [], list(rows.itertuples(index=False))
-        for station, at in list(rows.groupby("station_id", sort=False).indices.items())[:MOST_STATIONS]:
-            before = past.get((target, station), np.empty(0, int))
-            ahead = [records[place] for place in at]
-            stations.append((ahead, sparkline(months[before], values[before], ahead)))
-        yield {"target": target, "stations": stations, "total": rows["station_id"].nunique()}
+    return base64.b64encode(gzip.compress(f"{{{','.join(parts)}}}".encode(), 4, mtime=0)).decode()
 
 
-def _boards(digest: Digest) -> Iterator[dict[str, Any]]:
-    champions, drivers = digest["champions"].set_index("target"), digest["drivers"]
-    for target, rows in digest["leaderboard"].groupby("target"):
-        yield {
-            "target": target,
-            "rows": list(rows.itertuples()),
-            "longest": rows["validation_mae"].max() or 1,
-            "champion": champions.loc[target],
-            "drivers": drivers[drivers["target"] == target].head(4),
-        }
+def _shortened(frame: pd.DataFrame) -> pd.DataFrame:
+    """Five significant digits are all that a page shows, and the others would take half of its size."""
+    frame = frame.set_axis(range(frame.shape[1]), axis=1)
+    for column in frame.select_dtypes("float"):
+        with np.errstate(divide="ignore", invalid="ignore"):
+            step = 10 ** (np.floor(np.log10(frame[column].abs())) - 4)
+        frame[column] = ((frame[column] / step).round() * step).fillna(frame[column])
+    return frame

@@ -6,8 +6,10 @@ from collections.abc import Iterable, Sequence
 import pandas as pd
 
 from riverwq.report import Digest
-from riverwq.report.findings import Listing, attention, deliveries, leaderboards, worsening
+from riverwq.report.findings import attention, deliveries, held_values, silent_stations
 from riverwq.report.formats import counted, day, number
+from riverwq.report.listings import Listing
+from riverwq.report.outlook import leaderboards
 
 _SHOWN = 25
 _MOST_NOTES = 8
@@ -119,16 +121,23 @@ def artifacts(digest: Digest, promotions: list[str]) -> dict[str, str]:
     """Markdown, by artifact key."""
     found = attention(digest)
     news = (
-        [found[name] for name in ("exceedances", "worsening", "restated")]
+        [found[name] for name in ("exceedances", "unusual", "worsening", "restated")]
         if digest["deliveries"]["is_fresh"].any() or len(digest["restated_now"])
         else []
     )
     champions = Listing("New champions", len(promotions), ["Champion"], [[promotion] for promotion in promotions])
     return {
         "data-quality": _markdown(
-            "Data quality", [deliveries(digest), found["held"], found["checks"], found["silent"]]
+            "Data quality",
+            [
+                deliveries(digest),
+                held_values("Held values", digest["held"]),
+                found["checks"],
+                found["quality"],
+                silent_stations("Silent stations", digest["silent"]),
+            ],
         ),
-        "leaderboard": _markdown("Leaderboard", leaderboards(digest)),
+        "leaderboard": _markdown("Leaderboard", leaderboards(digest).values()),
         "what-changed": _markdown("What changed", [*news, champions]),
     }
 
@@ -138,7 +147,7 @@ def _markdown(title: str, listings: Iterable[Listing], is_counted: bool = True) 
     for item in (item for item in listings if item.total):
         lines += ["", f"## {_escaped(item.title)}" + f" ({item.total:,})" * is_counted, "", _escaped(item.about), ""]
         lines += [f"| {' | '.join(row)} |" for row in (item.header, ["---"] * len(item.header))]
-        lines += [f"| {' | '.join(map(_escaped, row))} |" for row in item.rows[:_SHOWN]]
+        lines += [f"| {' | '.join(_escaped(str(cell)) for cell in row)} |" for row in item.rows[:_SHOWN]]
         lines += ["", f"And {item.total - _SHOWN:,} more."] if item.total > _SHOWN else []
     return "\n".join([f"# {title}", *(lines or ["", "Nothing to show."])])
 
@@ -154,7 +163,7 @@ def station_notices(digest: Digest, already_silent: Iterable[str]) -> list[str]:
         f"Station {row.station_id} worsened from {row.previous_class} to {row.wqi_class} on {day(row.sampled_at)}: WQI "
         f"{row.wqi:.0f}{' (estimated)' if row.is_estimate else ''}, {counted(row.breaches, 'breach', 'breaches')}, "
         f"worst {row.worst_parameter}"
-        for row in worsening(digest).query("is_fresh").itertuples()
+        for row in digest["worsening"].query("is_fresh").itertuples()
     ]
     lines += [
         f"Station {row.station_id} is silent: it was last sampled on {day(row.last_visit)}"

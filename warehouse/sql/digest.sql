@@ -1,5 +1,4 @@
--- What the report, the summary and the notices tell, from the published tables.
--- The view `news` has the numbers of the month's deliveries and other changes; `is_fresh` marks this run's.
+-- What the monthly report, the summary and the notices tell. shown.sql and news.sql make what these start from.
 -- Long lists are cut, and say how long they are.
 
 -- name: totals
@@ -11,62 +10,80 @@ SELECT
     (SELECT min(sampled_at) FROM samples) AS first_sample,
     (SELECT max(sampled_at) FROM samples) AS last_sample,
     (SELECT count(*) FROM wqi WHERE NOT is_estimate) AS computed,
-    (SELECT count(*) FROM wqi WHERE is_estimate) AS estimated;
+    (SELECT count(*) FROM wqi WHERE is_estimate) AS estimated,
+    (SELECT count(DISTINCT station_id) FROM new_results) AS stations_with_news,
+    (SELECT min(oldest) FROM news_since WHERE oldest < since) AS history_from;
 
 -- name: deliveries
 FROM deliveries JOIN news USING (arrival) ORDER BY arrival;
 
--- name: programmes
--- Each station's present one.
-FROM wqi_programmes QUALIFY first_sample = max(first_sample) OVER (PARTITION BY station_id) ORDER BY station_id;
-
--- name: limits
-FROM limits ORDER BY source <> 'riverwq.toml', limit_name;
-
 -- name: exceedances
--- Of a delivery that spans years, only its last year is news; and a value that is sent again is none.
-WITH fresh AS (
-    SELECT station_id, sampled_at, parameter
-    FROM measurements JOIN (
-        SELECT first_arrival, max(sampled_at) AS newest
-        FROM measurements WHERE first_arrival IN (SELECT arrival FROM news) GROUP BY ALL
-    ) USING (first_arrival)
-    WHERE sampled_at > newest - INTERVAL 1 YEAR
-)
-SELECT exceedances.*, name, count(*) OVER () AS total
-FROM exceedances SEMI JOIN fresh USING (station_id, sampled_at, parameter) JOIN stations USING (station_id)
-WHERE outcome = 'fail'
-ORDER BY date_trunc('month', sampled_at) DESC, excursion DESC, station_id, sampled_at, parameter LIMIT 300;
+SELECT new_failures.*, place, count(*) OVER () AS total FROM new_failures JOIN places USING (station_id)
+ORDER BY date_trunc('month', sampled_at) DESC, excursion DESC, station_id, sampled_at, limit_name LIMIT 300;
 
--- name: latest_wqi
--- Each station's last index, beside the one before it.
-WITH last_two AS (
-    SELECT station_id, unnest(max(sampled_at, 2)) AS sampled_at FROM wqi GROUP BY station_id
-),
-delivered AS (SELECT arrival, max(sampled_at) AS newest FROM samples GROUP BY ALL)
-SELECT
-    wqi.*, name, river, river_km,
-    is_fresh IS NOT NULL AND sampled_at > newest - INTERVAL 1 YEAR AS is_new, coalesce(is_fresh, false) AS is_fresh,
-    coalesce(lag(is_estimate) OVER station, false) AS was_estimate,
-    lag(wqi) OVER station AS previous_wqi, lag(wqi_class) OVER station AS previous_class,
-    (wqi > previous_wqi AND wqi_class <> previous_class AND parameters_used = lag(parameters_used) OVER station)
-        IS true AS has_worsened
-FROM wqi
-SEMI JOIN last_two USING (station_id, sampled_at)
-JOIN samples USING (station_id, sampled_at)
-JOIN delivered USING (arrival)
-LEFT JOIN news USING (arrival)
-JOIN stations USING (station_id)
-WINDOW station AS (PARTITION BY station_id ORDER BY sampled_at)
-QUALIFY lead(sampled_at) OVER station IS NULL
+-- name: unusual
+SELECT new_unusual.*, place, count(*) OVER () AS total FROM new_unusual JOIN places USING (station_id)
+ORDER BY abs(value - usual) / nullif(abs(usual), 0) DESC, station_id, sampled_at, parameter LIMIT 300;
+
+-- name: worsening
+-- The worst such sample of each station, even if a later one has recovered.
+SELECT new_wqi.*, place, title AS worst_title FROM new_wqi JOIN places USING (station_id)
+JOIN shown ON parameter = worst_parameter WHERE has_worsened
+QUALIFY row_number() OVER (PARTITION BY station_id, is_fresh ORDER BY wqi DESC, sampled_at) = 1
 ORDER BY wqi DESC, station_id;
 
+-- name: concerns
+-- For each station and parameter, the worst that its new results show. Level 3 is new and far out, 2 is new, and 1 was
+-- so in the year before too.
+WITH found AS (
+    SELECT
+        'limit' AS kind, station_id, sampled_at, parameter, new_failures.title, new_failures.unit, new_failures.value,
+        new_failures.censoring, standard, is_minimum, if(is_of_a_profile, NULL, limit_title) AS limit_name, usual,
+        excursion + 1 AS times,
+        CASE
+            WHEN NOT is_new AND usual IS NULL THEN 1
+            WHEN times >= if(is_minimum, 2, 5) OR times_usual >= 5 THEN 3
+            ELSE 2
+        END AS level
+    FROM new_failures LEFT JOIN (FROM new_unusual WHERE is_a_change) AS new_unusual USING (station_id, sampled_at, parameter)
+    UNION ALL BY NAME
+    SELECT
+        'unusual' AS kind, station_id, sampled_at, parameter, title, unit, value, censoring, usual,
+        times_usual AS times,
+        if(times >= 5 AND parameter NOT IN ('discharge', 'stage', 'water_temp'), 3, 2) AS level
+    FROM new_unusual WHERE is_a_change
+    UNION ALL BY NAME
+    SELECT
+        'wqi' AS kind, station_id, sampled_at, 'wqi' AS parameter, wqi AS value, wqi_class, is_estimate,
+        if(has_worsened, previous_wqi, NULL) AS usual, wqi / 100 AS times,
+        CASE WHEN NOT has_worsened THEN 1 WHEN wqi > 200 THEN 3 ELSE 2 END AS level
+    FROM new_wqi WHERE wqi_class NOT IN ('excellent', 'good')
+    UNION ALL BY NAME
+    SELECT
+        'statistic' AS kind, station_id, period_start::TIMESTAMP AS sampled_at, parameter, title, unit,
+        limit_title AS limit_name, statistic, value * factor AS value, standard * factor AS standard, is_minimum, 1 AS times,
+        if(lag(outcome) OVER periods = 'fail', 1, 2) AS level
+    FROM compliance JOIN shown_limits USING (limit_name) SEMI JOIN new_results USING (station_id, parameter)
+    WHERE statistic <> 'each' WINDOW periods AS (PARTITION BY station_id, compliance.limit_name ORDER BY period_start)
+    QUALIFY outcome = 'fail' AND lead(period_start) OVER periods IS NULL
+)
+SELECT found.*, place FROM found JOIN places USING (station_id)
+QUALIFY row_number() OVER (
+    PARTITION BY station_id, parameter ORDER BY level DESC, kind, times DESC, sampled_at DESC, limit_name
+) = 1
+ORDER BY level DESC, times DESC, station_id, parameter;
+
 -- name: held
-FROM quarantine WHERE NOT is_resolved ORDER BY arrival DESC, source_sheet, source_row, source_column, reading_id;
+SELECT
+    quarantine.*, place, coalesce(title, parameter) AS title, arrival IN (SELECT arrival FROM news) AS is_new
+FROM quarantine LEFT JOIN places USING (station_id) LEFT JOIN shown USING (parameter) WHERE NOT is_resolved
+ORDER BY arrival DESC, source_sheet, source_row, source_column, reading_id;
 
 -- name: restated
-SELECT restatements.*, unit, count(*) OVER () AS total
-FROM restatements SEMI JOIN news USING (arrival) LEFT JOIN parameters USING (parameter)
+SELECT
+    restatements.* REPLACE (old_value * coalesce(factor, 1) AS old_value, new_value * coalesce(factor, 1) AS new_value),
+    coalesce(place, station_id) AS place, coalesce(title, parameter) AS title, unit, count(*) OVER () AS total
+FROM restatements SEMI JOIN news USING (arrival) LEFT JOIN shown USING (parameter) LEFT JOIN places USING (station_id)
 ORDER BY coalesce(abs(new_value - old_value) < 0.001 * abs(old_value), false),
     sampled_at DESC, station_id, parameter, arrival
 LIMIT 300;
@@ -80,71 +97,79 @@ SELECT source_file, rule, bounds FROM validations JOIN news USING (arrival)
 WHERE is_fresh AND NOT success AND checked = 'delivery' ORDER BY arrival, rule;
 
 -- name: failed_checks
-SELECT sample_checks.*, count(*) OVER () AS total
-FROM sample_checks JOIN samples USING (station_id, sampled_at) SEMI JOIN news USING (arrival)
+SELECT sample_checks.*, place, count(*) OVER () AS total
+FROM sample_checks SEMI JOIN new_results USING (station_id, sampled_at) JOIN places USING (station_id)
 ORDER BY sampled_at DESC, station_id, check_name LIMIT 300;
 
+-- name: failed_quality
+SELECT
+    quality_control.* REPLACE (value * factor AS value, original_value * factor AS original_value, shown.unit AS unit),
+    place, title, count(*) OVER () AS total
+FROM quality_control SEMI JOIN news USING (arrival) JOIN shown USING (parameter) LEFT JOIN places USING (station_id)
+LEFT JOIN news_since USING (station_id)
+WHERE outcome = 'fail' AND (sampled_at >= since) IS NOT false ORDER BY sampled_at DESC, reading_id LIMIT 300;
+
 -- name: silent
-SELECT completeness.*, name FROM completeness JOIN stations USING (station_id) WHERE is_silent
-ORDER BY last_visit DESC, station_id;
+-- It is news for three months.
+SELECT
+    completeness.*, place,
+    days_since_visit <= 3 * greatest(coalesce(usual_interval_days, 365), 30) + 92 AS is_new
+FROM completeness JOIN places USING (station_id) WHERE is_silent ORDER BY last_visit DESC, station_id;
 
--- name: wqi_by_month
--- The worst sample of each of a source's last 24 months.
-WITH ends AS (
-    SELECT source, date_trunc('month', max(sampled_at)) AS last_month FROM wqi JOIN stations USING (station_id)
-    GROUP BY ALL
-)
-SELECT source, last_month, date_trunc('month', sampled_at) AS month, wqi.*
-FROM wqi JOIN stations USING (station_id) JOIN ends USING (source)
-WHERE sampled_at >= last_month - INTERVAL 23 MONTH
-QUALIFY row_number() OVER (PARTITION BY station_id, month ORDER BY wqi DESC, sampled_at) = 1;
-
--- name: reaches
-FROM reach_changes ORDER BY river, river_km DESC, parameter;
-
--- name: river_profile
--- The rivers with the most stations.
-WITH placed AS (
-    SELECT station_id, coalesce(river, source) AS river, river_km FROM stations WHERE river_km IS NOT NULL
+-- name: stations
+-- With the worst sample of each of the last twelve months in which a station has an index.
+WITH ends AS (SELECT station_id, max(sampled_at) AS newest FROM wqi GROUP BY ALL),
+by_month AS (
+    SELECT station_id, arg_max(struct_pack(sampled_at, wqi, wqi_class, is_estimate, breaches), (wqi, sampled_at)) AS worst
+    FROM wqi JOIN ends USING (station_id) WHERE sampled_at > newest - INTERVAL 3 YEAR
+    GROUP BY station_id, date_trunc('month', sampled_at)
 ),
-shown AS (
-    FROM placed SEMI JOIN (SELECT river FROM placed GROUP BY ALL
-    ORDER BY count(*) DESC, river LIMIT 6) USING (river)
+strips AS (SELECT station_id, list(worst ORDER BY worst.sampled_at)[-12:] AS months FROM by_month GROUP BY ALL),
+latest AS (SELECT wqi.* FROM wqi JOIN ends USING (station_id) WHERE sampled_at = newest)
+SELECT places.*, last_visit, is_silent, latest.* EXCLUDE (station_id), title AS worst_title, months
+FROM places LEFT JOIN completeness USING (station_id) LEFT JOIN latest USING (station_id)
+LEFT JOIN strips USING (station_id) LEFT JOIN shown ON parameter = worst_parameter
+ORDER BY wqi DESC, station_id;
+
+-- name: compliance
+-- Each station's latest period, if that is within two years of its source's newest sample.
+WITH ends AS (
+    SELECT station_id, max(last_visit) OVER (PARTITION BY source) AS newest
+    FROM stations JOIN completeness USING (station_id)
+),
+latest AS (
+    SELECT station_id, limit_name, arg_max(outcome, period_start) AS outcome FROM compliance JOIN ends USING (station_id)
+    JOIN shown_limits USING (limit_name)
+    WHERE period_start > newest - to_years(if(period LIKE '% years', split_part(period, ' ', 1)::INT + 1, 2)) GROUP BY ALL
 )
-SELECT river, river_km, station_id, median(COLUMNS(['wqi', 'ec', 'nh4', 'bod5', 'o2', 'po4', 'no3', 'cl']))
-FROM shown JOIN samples USING (station_id) LEFT JOIN (FROM wqi WHERE NOT is_estimate) USING (station_id, sampled_at)
-GROUP BY ALL ORDER BY river, river_km DESC;
+SELECT limit_name, limit_title, description, outcome, count(*) AS stations
+FROM latest JOIN shown_limits USING (limit_name) JOIN limits USING (limit_name) GROUP BY ALL ORDER BY ALL;
 
 -- name: salinity
-WITH latest AS (SELECT station_id, max(sampled_at) AS sampled_at FROM irrigation GROUP BY ALL)
-SELECT irrigation.*, name, trend, slope_per_year
-FROM irrigation SEMI JOIN latest USING (station_id, sampled_at)
-JOIN stations USING (station_id)
-LEFT JOIN (FROM trends WHERE parameter = 'ec') USING (station_id)
-ORDER BY ec DESC, station_id;
+WITH latest AS (SELECT station_id, max(sampled_at) AS sampled_at FROM irrigation GROUP BY ALL),
+estimated AS (
+    SELECT station_id, arg_max(struct_pack(date, estimate, lower_90, upper_90), date) AS today
+    FROM daily_estimates WHERE parameter = 'ec' GROUP BY ALL
+)
+SELECT irrigation.*, place, today.*, count(*) OVER () AS total
+FROM irrigation SEMI JOIN latest USING (station_id, sampled_at) JOIN places USING (station_id)
+LEFT JOIN estimated USING (station_id)
+ORDER BY ec DESC, station_id LIMIT 300;
 
 -- name: forecasts
+-- Each source's latest, with the station's own error on the holdout of the model that made them.
 WITH latest AS (
-    SELECT forecasts.*, name FROM forecasts JOIN stations USING (station_id)
+    SELECT forecasts.*, place FROM forecasts JOIN places USING (station_id)
     QUALIFY issued_month = max(issued_month) OVER (PARTITION BY target, source)
+),
+errors AS (
+    SELECT
+        training_id, target, station_id, max(value) FILTER (metric = 'mae') AS own_error,
+        max(value) FILTER (metric = 'count') AS errors_counted
+    FROM station_metrics WHERE split = 'holdout' GROUP BY ALL
 )
-FROM latest
+SELECT latest.*, own_error, errors_counted FROM latest LEFT JOIN errors USING (training_id, target, station_id)
 ORDER BY target, max(chance_above) OVER (PARTITION BY target, station_id) DESC NULLS LAST, station_id, month;
-
--- name: recent_means
-WITH issued AS (SELECT station_id, max(issued_month) AS issued_month FROM forecasts GROUP BY ALL),
-observed AS (
-    SELECT 'ec_forecast' AS target, station_id, sampled_at, ec AS value FROM samples WHERE ec IS NOT NULL
-    UNION ALL
-    SELECT 'wqi_forecast', station_id, sampled_at, wqi FROM wqi WHERE NOT is_estimate
-)
-SELECT target, station_id, date_trunc('month', sampled_at) AS month, avg(value) AS value
-FROM observed JOIN issued USING (station_id) WHERE sampled_at >= issued_month - INTERVAL 23 MONTH
-GROUP BY ALL ORDER BY ALL;
-
--- name: trends
-SELECT trends.*, name, count(*) OVER () AS total FROM trends JOIN stations USING (station_id)
-WHERE parameter = 'wqi' AND trend <> 'no trend' ORDER BY slope_per_year DESC, station_id LIMIT 300;
 
 -- name: leaderboard
 FROM leaderboard ORDER BY target, rank, model;
