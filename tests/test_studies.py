@@ -5,6 +5,7 @@ import subprocess
 import sys
 from html import unescape
 
+import numpy as np
 import pandas as pd
 import pytest
 from helpers import river, shared
@@ -12,7 +13,10 @@ from helpers import river, shared
 import riverwq.intake.validation  # noqa: F401  imported once, and not again by each study's reading process
 from cli.main import main
 from riverwq.metrics import RANKED_METRICS, final_rank
+from riverwq.studies.index import random_split
+from riverwq.studies.runs import Bench
 from riverwq.training.candidates import EC_PAPER, WQI_PAPER
+from riverwq.training.fitting import Recipe
 
 # Table 4 of Masood et al. (2023): each model's rank on the six metrics, for the training part and for the test part.
 TABLE_4 = {
@@ -43,6 +47,14 @@ def study(*arguments):
 def test_table_4s_final_ranks_follow_from_its_ranks_by_metric():
     parts = [pd.DataFrame([both[part] for both in TABLE_4.values()], columns=RANKED_METRICS) for part in (0, 1)]
     assert list(final_rank(*parts)) == [1, 2, 3, 3, 5, 6, 6, 8, 9, 10]
+
+
+def test_a_model_sees_neither_the_answer_nor_the_time():
+    rng = np.random.default_rng(0)
+    times = pd.date_range("2020-01-01", periods=200)
+    rows = pd.DataFrame({"station_id": "A", "sampled_at": times, "cl": rng.random(200), "y": np.arange(200.0)})
+    (run,) = Bench(WQI_PAPER, 0).run([Recipe("DTR")], random_split(rows, 0))
+    assert run.scores["test"]["nse"] < 0.2
 
 
 def test_southern_bug_as_published(tmp_path):

@@ -21,8 +21,12 @@ Progress = Callable[[str], None]
 
 @dataclass(frozen=True)
 class Split:
-    train: pd.DataFrame  # inputs, and the observed `y`
+    train: pd.DataFrame  # the inputs, the observed `y`, and perhaps each sample's station and time
     test: pd.DataFrame
+
+    def inputs(self, part: str) -> pd.DataFrame:
+        """All that a model may see."""
+        return getattr(self, part).drop(columns=["y", "station_id", "sampled_at"], errors="ignore")
 
     def observed(self, part: str) -> np.ndarray:
         return getattr(self, part)["y"].to_numpy()
@@ -79,8 +83,8 @@ class Bench:
 
     def _run(self, recipe: Recipe, split: Split) -> Run:
         estimator = self.candidates[recipe.model].build(self.seed, recipe.parameters, recipe.n_inputs)
-        estimator.fit(split.train, split.observed("train"))
-        predicted = {part: estimator.predict(getattr(split, part)) for part in SPLITS}
+        estimator.fit(split.inputs("train"), split.observed("train"))
+        predicted = {part: estimator.predict(split.inputs(part)) for part in SPLITS}
         return Run(recipe, predicted, {part: scores(split.observed(part), predicted[part]) for part in SPLITS})
 
 
