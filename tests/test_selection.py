@@ -19,7 +19,7 @@ from riverwq.training.tables import training_tables
 from riverwq.training.targets import TARGETS
 from riverwq.training.trials import Trial, in_rank_order, try_recipes
 
-SETTINGS = settings_with(skip=[*(name for name in EC_PAPER if name != "M5P"), "XGBoost"])
+SETTINGS = settings_with(skip=[*(name for name in EC_PAPER if name not in ("M5P", "RF")), "XGBoost"])
 SAMPLES = samples_of(river())
 
 
@@ -95,7 +95,8 @@ def training():
 def test_a_blend_is_fitted_and_stored_as_it_was_scored(training):
     (blend,) = (trial for trial in training.trials if trial.recipe.model == BLEND)
     problem = training.problem
-    assert [member.model for member in blend.recipe.members] == ["M5P", "ion chemistry", "linear"]
+    kinds = [TARGETS["ec"].candidates[member.model].kind for member in blend.recipe.members]
+    assert sorted(kinds) == ["chemistry", "linear", "trees"]
     np.testing.assert_allclose(try_recipes(problem, [blend.recipe]).validation, blend.validation)
     stored = Champion(fit(problem, blend.recipe, problem.holdouts[0].fit)[0], None).to_bytes()
     np.testing.assert_allclose(Champion.from_bytes(stored).fitted.predict(problem.held_out), blend.holdout)

@@ -29,6 +29,7 @@ from riverwq.training.wrappers import AroundLevel, Blend, OnParameters, Scaled
 EC_INPUTS = ("tds", "na", "hco3", "cl", "ca", "mg", "so4", "ph", "discharge")
 BLEND = "blend of the leaders"  # it has no model of its own: its recipe names its members
 Family = Literal["paper", "extended", "baseline"]
+Kind = Literal["linear", "trees", "chemistry"]
 Grid = dict[str, list[Any]]
 
 
@@ -36,14 +37,15 @@ Grid = dict[str, list[Any]]
 class Candidate:
     family: Family
     make: Callable[[], Any]
-    grid: Grid = field(default_factory=dict)  # other values of the wrapped model's parameters
+    grid: Grid = field(default_factory=dict)  # other values of its parameters, or of the wrapped model's
     is_costly: bool = False  # its rows are capped
     inputs_like: str | None = None  # the base learner whose input combination it takes
-    is_regression: bool = False  # a baseline that may join a blend, unlike a rule of thumb
+    kind: Kind | None = None  # the leader of each kind joins the blend
 
     def build(self, seed: int, parameters: dict[str, Any], n_inputs: int | None = None) -> Any:
         estimator = self.make()
-        settings = {f"model__{name}": value for name, value in parameters.items()}
+        own = estimator.get_params(deep=False)
+        settings = {name if name in own else f"model__{name}": value for name, value in parameters.items()}
         settings |= {name: seed for name in estimator.get_params() if name.endswith("random_state")}
         return estimator.set_params(**settings, **({"n_inputs": n_inputs} if n_inputs else {}))
 
@@ -76,7 +78,8 @@ def _ec_models() -> dict[str, Candidate]:
             member = partial(learner, max_features=0.5) if prefix + name == "RC-M5P" else learner
             grid = {f"estimator__{key}" if prefix else key: values for key, values in grid.items()} | hybrid_grid
             is_costly = bool(prefix) and name == "RF"
-            models[prefix + name] = Candidate("paper", partial(make, hybrid, member), grid, is_costly, inputs_like=name)
+            kind: Kind = "trees" if name == "RF" else "linear"  # M5P's leaves are linear models
+            models[prefix + name] = Candidate("paper", partial(make, hybrid, member), grid, is_costly, name, kind)
     return models
 
 
@@ -85,15 +88,18 @@ _xgboost = partial(XGBRegressor, n_jobs=1)  # candidates already run side by sid
 EC_PAPER = _ec_models()
 EC_OTHERS = {
     "ion chemistry": Candidate(
-        "extended", lambda: OnParameters(IonChemistryRegressor()), {"alpha": [3.0, 30.0, 100.0]}
+        "extended", lambda: OnParameters(IonChemistryRegressor()), {"alpha": [3.0, 30.0, 100.0]}, kind="chemistry"
     ),
     "XGBoost": Candidate(
-        "extended", _scaled(_xgboost, False, n_estimators=200, learning_rate=0.08, max_depth=3), {"max_depth": [2, 5]}
+        "extended",
+        _scaled(_xgboost, False, n_estimators=200, learning_rate=0.08, max_depth=3),
+        {"max_depth": [2, 5]},
+        kind="trees",
     ),
     BLEND: Candidate("extended", lambda: Blend([])),
     "station median": Candidate("baseline", lambda: GroupMedian("station_id")),
     "k × TDS": Candidate("baseline", TdsFactor),
-    "linear": Candidate("baseline", lambda: Scaled(LinearRegression(), among=EC_INPUTS), is_regression=True),
+    "linear": Candidate("baseline", lambda: Scaled(LinearRegression(), among=EC_INPUTS), kind="linear"),
 }
 
 # Table 2 of Masood et al., except where it fails on a scaled target: see docs/papers.md.
@@ -137,21 +143,23 @@ _median_trees = partial(
     _xgboost, objective="reg:absoluteerror", n_estimators=150, learning_rate=0.05, max_depth=4, min_child_weight=20,
     subsample=0.7, colsample_bytree=0.6, max_bin=64,
 )  # fmt: skip
-AROUND_LEVEL = {
-    "robust linear": Candidate("extended", lambda: AroundLevel(_robust_line()), {"alpha": [30.0, 3000.0]}),
-    "XGBoost": Candidate("extended", lambda: AroundLevel(_median_trees()), {"max_depth": [2, 6]}),
-    "RF": Candidate(
-        "extended", lambda: AroundLevel(ForestRegressor(min_samples_split=20)), {"min_samples_split": [60]}
-    ),
-    "XGBoost + linear": Candidate(
-        "extended", lambda: AroundLevel(_median_trees(), second_model=_robust_line()), {"max_depth": [2, 6]}
-    ),
-    "RF + linear": Candidate(
-        "extended",
-        lambda: AroundLevel(ForestRegressor(min_samples_split=20), second_model=_robust_line()),
-        {"min_samples_split": [60]},
-    ),
-}
+_smooth_forest = partial(ForestRegressor, min_samples_split=20)
+
+
+def around_level(trusts: tuple[float, ...] = (1.0,)) -> dict[str, Candidate]:
+    """Models that correct a case's level. The first of `trusts` is their default, and the others are searched."""
+
+    def candidate(grid: Grid, model: Callable[[], Any], second: Callable[[], Any] = lambda: None) -> Candidate:
+        grid = grid | {"trust": list(trusts[1:])}
+        return Candidate("extended", lambda: AroundLevel(model(), second_model=second(), trust=trusts[0]), grid)
+
+    return {
+        "robust linear": candidate({"alpha": [30.0, 3000.0]}, _robust_line),
+        "XGBoost": candidate({"max_depth": [2, 6]}, _median_trees),
+        "RF": candidate({"min_samples_split": [60]}, _smooth_forest),
+        "XGBoost + linear": candidate({"max_depth": [2, 6]}, _median_trees, _robust_line),
+        "RF + linear": candidate({"min_samples_split": [60]}, _smooth_forest, _robust_line),
+    }
 
 
 def carried(*columns: str) -> Candidate:

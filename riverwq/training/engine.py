@@ -17,7 +17,6 @@ from riverwq.training.trials import Trial, TrialRunner, in_error_order, in_rank_
 from schemas.errors import RiverwqError
 
 LEADERS = 2  # get a parameter search
-BLENDED = 3
 
 
 @dataclass(frozen=True)
@@ -121,16 +120,15 @@ def _search_leaders(problem: Problem, trials: dict[str, Trial], run: TrialRunner
 
 
 def _blend_leaders(problem: Problem, trials: dict[str, Trial]) -> dict[str, Trial]:
-    """Only one hybrid of each base learner takes part, since they err alike. Nothing needs fitting again."""
-    candidates, kinds = TARGETS[problem.target].candidates, dict[str, Trial]()
+    """The leader of each kind of model, since those of one kind err alike. Nothing needs fitting again."""
+    candidates, by_kind = TARGETS[problem.target].candidates, dict[str, Trial]()
     for trial in in_error_order(problem, trials.values()):
-        one = candidates[trial.recipe.model]
-        if one.family != "baseline" or one.is_regression:
-            kinds.setdefault(one.inputs_like or trial.recipe.model, trial)
-    leaders = list(kinds.values())[:BLENDED]
+        if kind := candidates[trial.recipe.model].kind:
+            by_kind.setdefault(kind, trial)
+    leaders = list(by_kind.values())
     if len(leaders) < 2:
         return {}
     members = sorted((asdict(trial.recipe) for trial in leaders), key=lambda member: member["model"])
-    validation = np.mean([trial.validation for trial in leaders], axis=0)
-    holdout = np.mean([trial.holdout for trial in leaders], axis=0)
+    validation = np.median([trial.validation for trial in leaders], axis=0)
+    holdout = np.median([trial.holdout for trial in leaders], axis=0)
     return {BLEND: Trial(Recipe(BLEND, {"members": members}), validation=validation, holdout=holdout)}

@@ -30,16 +30,17 @@ def choose(problem: Problem, trials: list[Trial], incumbent: Trial | None) -> Ch
 
     baselines = [trial for trial in ranked if candidates[trial.recipe.model].family == "baseline"]
     baseline = next(iter(baselines), None)
+    rule_of_thumb = next((trial for trial in baselines if not candidates[trial.recipe.model].kind), None)
 
     def is_surely_better(trial: Trial, other: Trial) -> bool:
         return _is_surely_positive(errors(other) - errors(trial), cases)
 
     def beats_baseline(trial: Trial) -> bool:
-        """A blend need only be ahead of a baseline that is one of its own members."""
-        members = [member.model for member in trial.recipe.members]
-        return candidates[trial.recipe.model].family != "baseline" and all(
-            errors(trial).mean() < errors(one).mean() if one.recipe.model in members else is_surely_better(trial, one)
-            for one in baselines[: 2 if baseline and baseline.recipe.model in members else 1]
+        """Clearly, where it is a rule of thumb. A fitted line can go as wrong as any model, so it gets no margin."""
+        return (
+            candidates[trial.recipe.model].family != "baseline"
+            and (baseline is None or errors(trial).mean() < errors(baseline).mean())
+            and (rule_of_thumb is None or is_surely_better(trial, rule_of_thumb))
         )
 
     models = list(filter(beats_baseline, ranked))

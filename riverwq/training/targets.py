@@ -9,7 +9,7 @@ import pandas as pd
 
 from riverwq.assessment.irrigation import FAO_BOUNDS
 from riverwq.training.baselines import GroupMedian
-from riverwq.training.candidates import AROUND_LEVEL, EC_OTHERS, EC_PAPER, WQI_PAPER, Candidate, carried
+from riverwq.training.candidates import EC_OTHERS, EC_PAPER, WQI_PAPER, Candidate, around_level, carried
 from riverwq.training.cases import ec_cases, ec_inputs, ec_notes, feature_inputs, has_a_solute
 from riverwq.training.forecast_cases import SMOOTHINGS, forecast_cases, forecast_questions
 from riverwq.training.partial_cases import partial_cases, partial_questions
@@ -75,7 +75,7 @@ def _forecast(quantity: str, class_bounds: tuple[float, ...]) -> Target:
         partial(forecast_cases, quantity),
         partial(forecast_questions, quantity),
         feature_inputs,
-        AROUND_LEVEL | baselines,
+        around_level(trusts=(0.5, 1.0)) | baselines,  # the level is near the noise, so most corrections overshoot
         class_bounds=class_bounds,
     )
 
@@ -87,7 +87,7 @@ TARGETS = {
         Target("wqi", "wqi", wqi_cases, wqi_cases, parameter_inputs, WQI_PAPER),
         Target(
             "wqi_partial", "wqi", partial_cases, partial_questions, feature_inputs,
-            AROUND_LEVEL | {"rescaled weights": carried("b_rescaled")},
+            around_level() | {"rescaled weights": carried("b_rescaled")},
         ),
         _forecast("ec", FAO_BOUNDS),
         _forecast("wqi", WQI_BOUNDS),

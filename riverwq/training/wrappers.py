@@ -74,25 +74,26 @@ class OnParameters(RegressorMixin, BaseEstimator):
 
 
 class Blend:
-    """The mean of models that are already fitted."""
+    """The median of models that are already fitted, so that one which extrapolates badly is outvoted."""
 
     def __init__(self, members: list[Any]) -> None:
         self.members = members
 
     def predict(self, X: pd.DataFrame) -> np.ndarray:
-        return np.mean([np.maximum(member.predict(X), X["known"].to_numpy()) for member in self.members], axis=0)
+        return np.median([np.maximum(member.predict(X), X["known"].to_numpy()) for member in self.members], axis=0)
 
 
 class AroundLevel(RegressorMixin, BaseEstimator):
-    """known + level × exp(model): one model then serves clean and polluted stations alike.
+    """known + level × exp(trust × model): one model then serves clean and polluted stations alike.
 
     Cases are weighted by their level, so that an absolute loss on the logarithm approximates the MAE.
     Several models are averaged.
     """
 
-    def __init__(self, model: Any, *, second_model: Any = None) -> None:
+    def __init__(self, model: Any, *, second_model: Any = None, trust: float = 1.0) -> None:
         self.model = model
         self.second_model = second_model
+        self.trust = trust
 
     def fit(self, X: pd.DataFrame, y: np.ndarray) -> Self:
         self.inputs_ = [name for name in X if name.startswith("x_")]
@@ -109,7 +110,7 @@ class AroundLevel(RegressorMixin, BaseEstimator):
         return self
 
     def predict(self, X: pd.DataFrame) -> np.ndarray:
-        ratios = np.mean([model.predict(self._standard(X)) for model in self.models_], axis=0)
+        ratios = self.trust * np.mean([model.predict(self._standard(X)) for model in self.models_], axis=0)
         return X["known"].to_numpy() + (X["level"].to_numpy() + LOG_SHIFT) * np.exp(ratios) - LOG_SHIFT
 
     def _standard(self, X: pd.DataFrame) -> np.ndarray:
