@@ -20,6 +20,7 @@ from warehouse.workspace import Workspace
 SETTINGS = '[training]\nskip = ["BA-RF", "RS-RF", "RC-RF", "AR-RF", "GBR", "AB", "XGBoost + linear", "RF + linear"]\n'
 RIVER = river(months=49, last=date(2024, 1, 1))
 PAST, JANUARY = RIVER.iloc[:-4], RIVER.iloc[-4:]
+STATIONS = "station,river km\nSYN-01,90\nSYN-02,60\nSYN-03,30\nSYN-04,5\n"
 LIVE = (
     "SELECT target, station_id, predicted FROM predictions UNION ALL SELECT target, station_id, "
     "predicted FROM forecasts ORDER BY ALL"
@@ -29,7 +30,7 @@ LIVE = (
 @pytest.fixture(scope="module")
 def first_run(tmp_path_factory, server):
     workspace = workspace_at(tmp_path_factory.mktemp("trained") / "river", SETTINGS)
-    deliver(workspace, "stations.csv", "station,river km\nSYN-01,90\nSYN-02,60\nSYN-03,30\nSYN-04,5\n")
+    deliver(workspace, "stations.csv", STATIONS)
     deliver(workspace, "past.csv", PAST)
     state = run(workspace, "2024-01")
     assert state.is_completed(), state.message
@@ -224,6 +225,7 @@ def test_another_profile_retrains_the_wqi_targets(trained):
 
 def test_dask_gives_the_leaderboard_that_threads_give(first_run, tmp_path):
     workspace = workspace_at(tmp_path, f'{SETTINGS}dask = "local"\n')
+    deliver(workspace, "stations.csv", STATIONS)
     deliver(workspace, "past.csv", PAST)
     state = run(workspace, "2024-01")
     assert state.is_completed(), state.message
