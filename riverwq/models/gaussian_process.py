@@ -60,5 +60,13 @@ class MaternProcessRegressor(ArrayRegressor):
         return self.mean_ + self.scale_ * np.concatenate(blocks)
 
     def _kernel(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
-        distance = cdist(a, b) * (np.sqrt(5) / self.length_scale_)
-        return self.amplitude_ * (1 + distance * (1 + distance / 3)) * np.exp(-distance)
+        """amplitude × (1 + d + d²/3) × exp(−d). It is computed in place, since allocating large arrays is slow."""
+        distance = cdist(a, b)
+        distance *= np.sqrt(5) / self.length_scale_
+        kernel = distance / 3
+        kernel += 1
+        kernel *= distance
+        kernel += 1
+        kernel *= self.amplitude_
+        kernel *= np.exp(np.negative(distance, out=distance), out=distance)
+        return kernel

@@ -7,7 +7,7 @@ import sys
 import threading
 import traceback
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from multiprocessing.connection import Connection
 from typing import Any, TypeVar
@@ -49,7 +49,8 @@ def _send_result(work: Callable[[], Any], receiver: Connection, sender: Connecti
         error.add_note(traceback.format_exc())  # a traceback does not survive pickling
         outcome = None, error
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
-    sender.send(outcome)
+    with suppress(BrokenPipeError):  # the parent no longer waits
+        sender.send(outcome)
 
 
 def _receive_result(receiver: Connection) -> Any:
