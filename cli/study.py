@@ -41,7 +41,7 @@ def run_study(arguments: Namespace, files: list[Path], settings: Settings) -> No
     else:
         name = "paper" if arguments.as_published else settings.wqi.profile
         profile = PROFILES[name] if arguments.as_published else settings.wqi.in_use[name]
-        study = index_study(samples, profile, name, seeds, arguments.tune, _say)
+        study = index_study(samples, profile, name, settings.catalogue, seeds, arguments.tune, _say)
     validated = "Every value is kept as reported." if arguments.as_published else "Impossible values are left out."
     study.notes.insert(0, f"The data is from {', '.join(path.name for path in files)}. {validated}")
     _say("Drawing")

@@ -13,6 +13,7 @@ from riverwq.training.fitting import Recipe
 from riverwq.training.wrappers import Scaled
 from riverwq.wqi import wqi
 from schemas.errors import TooLittleDataError, UsageError
+from schemas.parameters import Catalogue
 from schemas.profiles import Profile
 
 TRAIN_SHARE = 0.8
@@ -21,7 +22,13 @@ _CANDIDATES = WQI_PAPER | {REFERENCE: Candidate("baseline", lambda: Scaled(Linea
 
 
 def index_study(
-    samples: pd.DataFrame, profile: Profile, profile_name: str, seeds: range, tune: bool, say: Progress
+    samples: pd.DataFrame,
+    profile: Profile,
+    profile_name: str,
+    catalogue: Catalogue,
+    seeds: range,
+    tune: bool,
+    say: Progress,
 ) -> Study:
     rows = complete_samples(samples, profile)
     splits, runs = {seed: random_split(rows, seed) for seed in seeds}, {}
@@ -29,7 +36,7 @@ def index_study(
         say(f"Seed {seed}: ten models, {len(split.train):,} samples to train and {len(split.test):,} to test")
         bench, recipes = Bench(_CANDIDATES, seed), [Recipe(model) for model in _CANDIDATES]
         runs[seed] = bench.run(bench.tuned(recipes, _folds(split.train)) if tune else recipes, split)
-    return index_report(samples, profile, profile_name, splits[seeds[0]], runs, tune)
+    return index_report(samples, profile, profile_name, catalogue, splits[seeds[0]], runs, tune)
 
 
 def complete_samples(samples: pd.DataFrame, profile: Profile) -> pd.DataFrame:

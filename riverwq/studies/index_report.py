@@ -13,7 +13,7 @@ from riverwq.studies.runs import SPLITS, Run, Split, metrics_by_seed, over_seeds
 from riverwq.studies.southern_bug import add_comparison
 from riverwq.studies.terms import METRIC_TITLES, PART_TITLES, STATISTIC_TITLES, WQI_TERMS, spelled_out, with_unit
 from riverwq.wqi import wqi_class
-from schemas.parameters import PARAMETERS
+from schemas.parameters import Catalogue
 from schemas.profiles import Profile
 
 REFERENCE = "linear"  # a model that the paper does not have, and that is not ranked
@@ -22,7 +22,13 @@ _METRIC_UNITS = "RMSE and MAE are in WQI points; NSE, R², MARE and MXARE have n
 
 
 def index_report(
-    samples: pd.DataFrame, profile: Profile, profile_name: str, split: Split, runs: dict[int, list[Run]], tuned: bool
+    samples: pd.DataFrame,
+    profile: Profile,
+    profile_name: str,
+    catalogue: Catalogue,
+    split: Split,
+    runs: dict[int, list[Run]],
+    tuned: bool,
 ) -> Study:
     """`split` is that of the first seed."""
     seeds, by_seed = range(min(runs), max(runs) + 1), metrics_by_seed(runs)
@@ -36,10 +42,8 @@ def index_report(
         f"The tables show that for reference in the row {REFERENCE!r}, which is not ranked.",
     ]
     result = _result(ranks["rank"], tables["test"]["rmse"], split)
-    study, statistics = (
-        Study("WQI study, after Masood et al. (2023)", result, notes, WQI_TERMS),
-        _statistics(samples, profile),
-    )
+    study = Study("WQI study, after Masood et al. (2023)", result, notes, WQI_TERMS)
+    statistics = _statistics(samples, profile, catalogue)
     _add_errors(study, by_seed, ranks)
     if tuned:
         _add_parameters(study, runs)
@@ -47,7 +51,7 @@ def index_report(
         add_comparison(study, statistics, tables, ranks["rank"])
     _add_predictions(study, split, runs[seeds[0]])
     _add_metric_figures(study, tables)
-    _add_samples(study, statistics, index)
+    _add_samples(study, statistics, catalogue, index)
     return study
 
 
@@ -131,8 +135,9 @@ def _add_metric_figures(study: Study, tables: dict[str, pd.DataFrame]) -> None:
     )
 
 
-def _add_samples(study: Study, statistics: pd.DataFrame, index: pd.Series) -> None:
-    shown = statistics.assign(parameter=statistics["parameter"].map(with_unit)).drop(columns="unit")
+def _add_samples(study: Study, statistics: pd.DataFrame, catalogue: Catalogue, index: pd.Series) -> None:
+    names = [with_unit(code, catalogue) for code in statistics["parameter"]]
+    shown = statistics.assign(parameter=names).drop(columns="unit")
     study.add_table(
         "statistics",
         "The samples",
@@ -156,9 +161,9 @@ def _add_samples(study: Study, statistics: pd.DataFrame, index: pd.Series) -> No
     )
 
 
-def _statistics(samples: pd.DataFrame, profile: Profile) -> pd.DataFrame:
+def _statistics(samples: pd.DataFrame, profile: Profile, catalogue: Catalogue) -> pd.DataFrame:
     table = samples[list(profile)].agg(["mean", "min", "max", "std", "var"]).T
-    table.insert(0, "unit", [PARAMETERS[code].unit for code in profile])
+    table.insert(0, "unit", [catalogue[code].unit for code in profile])
     return table.assign(range=table["max"] - table["min"]).reset_index(names="parameter")
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from schemas.parameters import PARAMETERS
+from schemas.parameters import PARAMETERS, Catalogue
 
 PART_TITLES = {"train": "training", "test": "test"}
 METRIC_TITLES = {
@@ -49,9 +49,9 @@ WQI_TERMS = {
 }
 
 
-def with_unit(code: str) -> str:
+def with_unit(code: str, catalogue: Catalogue = PARAMETERS) -> str:
     """Such as "Nitrate, mg/L as NO₃"."""
-    parameter = PARAMETERS[code]
+    parameter = catalogue[code]
     return parameter.title if code == "ph" else f"{parameter.title}, {parameter.full_unit}"
 
 
