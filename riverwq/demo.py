@@ -88,7 +88,20 @@ def synthetic_samples(stations: int, months: int, last_month: date, seed: int = 
     return pd.DataFrame(keys | {code: samples[code].round(_DECIMALS.get(code, 2)) for code in CODES})
 
 
-def demo_files(last_month: date, stations: int = 8, months: int = 96, seed: int = 0) -> dict[str, bytes]:
+def synthetic_discharge(samples: pd.DataFrame, seed: int = 0) -> pd.DataFrame:
+    """Each station's daily discharge to the end of its last month: storms, on a line through its samples' flows."""
+    rng, records = np.random.default_rng(seed), []
+    for station, rows in samples.groupby("station"):
+        first, last = rows["date"].min().replace(day=1), rows["date"].max() + pd.offsets.MonthEnd(0)
+        days = pd.date_range(first, last)
+        storms = lfilter([1], [1, -0.8], rng.exponential(0.4, len(days)) * (rng.random(len(days)) < 0.1))
+        sampled = days.get_indexer(rows["date"])
+        base = np.interp(np.arange(len(days)), sampled, np.log(rows["discharge"]) - storms[sampled])
+        records.append(pd.DataFrame({"station": station, "date": days, "discharge": np.exp(base + storms).round(2)}))
+    return pd.concat(records)
+
+
+def demo_files(last_month: date, stations: int = 8, months: int = 108, seed: int = 0) -> dict[str, bytes]:
     """Deliveries in order of arrival, with a few of the faults that real ones have."""
     samples = synthetic_samples(stations, months, last_month, seed)
     rng = np.random.default_rng(seed)
@@ -116,6 +129,9 @@ def demo_files(last_month: date, stations: int = 8, months: int = 96, seed: int 
         "synthetic_4_correction.csv": correction.assign(unit="mg/L").to_csv(index=False).encode(),
         "synthetic_5_survey.csv": _survey(samples.iloc[-12 * stations :], rng).to_csv(index=False).encode(),
         "synthetic_6_logger.csv": _logger(samples.iloc[-1], rng).to_csv(index=False).encode(),
+        "synthetic_7_gauge.csv": synthetic_discharge(samples[samples["station"] == samples["station"].iloc[-1]], seed)
+        .to_csv(index=False)
+        .encode(),
     }
 
 

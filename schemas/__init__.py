@@ -2,5 +2,5 @@
 
 from typing import Literal, get_args
 
-TargetName = Literal["ec", "wqi", "wqi_partial", "ec_forecast", "wqi_forecast"]
+TargetName = Literal["ec", "wqi", "wqi_partial", "ec_forecast", "wqi_forecast", "daily"]
 TARGET_NAMES: tuple[TargetName, ...] = get_args(TargetName)

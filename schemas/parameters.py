@@ -13,6 +13,11 @@ FRACTIONS = ("dissolved", "total")
 ANY_VALUE = (-1e15, 1e15)
 MAJOR_IONS = ("ca", "mg", "na", "hco3", "cl", "so4")
 MINOR_IONS = ("k", "no3")
+# EC, the salts, the nutrients and the solids: what gets daily estimates and loads at a gauged station.
+DAILY_CODES = (
+    "ec", "tds", *MAJOR_IONS, "k", "alkalinity", "hardness", "salinity", "silica",
+    "nh4", "no3", "no2", "nox", "tn", "tdn", "tkn", "po4", "tp", "tdp", "tss",
+)  # fmt: skip
 NON_DETECT_SHARE = 0.5  # of its limit, wherever a non-detect must be a number
 
 

@@ -131,6 +131,47 @@ class Promotion:
     commit: int = 0
 
 
+@dataclass(frozen=True)
+class DailyFit:
+    """A row of the stored `daily_fits`. The estimates of its commit take the place of the series' from `since` on."""
+
+    station_id: str
+    parameter: str
+    gauge: str | None
+    inputs_fingerprint: str
+    since: date
+    message: str | None = None
+    model: str | None = None
+    training_id: int | None = None
+    samples: int = 0
+    last_sample: datetime | None = None
+    samples_at_start: int = 0
+    open_from: date | None = None
+    past_fingerprint: str | None = None
+    state: str | None = None
+
+
+@dataclass(frozen=True)
+class LoadFit:
+    """A row of the stored `load_fits`. The loads of its commit take the place of all the series' earlier ones."""
+
+    station_id: str
+    parameter: str
+    inputs_fingerprint: str
+    message: str | None = None
+    first_year: int | None = None
+    last_year: int | None = None
+    flux_bias: float | None = None
+    concentration_change: float | None = None
+    concentration_lower_90: float | None = None
+    concentration_upper_90: float | None = None
+    concentration_chance_of_rise: float | None = None
+    load_change: float | None = None
+    load_lower_90: float | None = None
+    load_upper_90: float | None = None
+    load_chance_of_rise: float | None = None
+
+
 def utc_now() -> datetime:
     return datetime.now(UTC).replace(tzinfo=None, microsecond=0)
 

@@ -3,7 +3,7 @@
 import tomllib
 from collections.abc import Iterable
 from functools import cached_property
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 from zoneinfo import ZoneInfo
 
 from pydantic import Field, ValidationError, field_validator, model_validator
@@ -101,6 +101,11 @@ class Notices(Section):
     block: str | None = Field(None, pattern=r"^[a-z0-9-]+/[a-z0-9-]+$")
 
 
+class FlowSettings(Section):
+    gauges: dict[str, str] = {}
+    factors: dict[str, Annotated[float, Field(gt=0)]] = {}
+
+
 class ReportSettings(Section):
     nutrients_as: Literal["ion", "element"] = "ion"
 
@@ -111,6 +116,7 @@ class Settings(Section):
     limits: LimitSettings = Field(default_factory=LimitSettings)
     training: TrainingSettings = Field(default_factory=TrainingSettings)
     schedule: Schedule = Field(default_factory=Schedule)
+    flow: FlowSettings = Field(default_factory=FlowSettings)
     report: ReportSettings = Field(default_factory=ReportSettings)
     notices: Notices = Field(default_factory=Notices)
     sources: dict[str, Source] = {}

@@ -13,6 +13,7 @@ from schemas.records import RunRecord
 from schemas.tables import PUBLISHED
 from tasks.run import Run, attempt, explain, say, step
 from tasks.tables import known_events, publish_tables, write_pages
+from warehouse.gauges import save_gauged
 from warehouse.registry import promotions
 from warehouse.runs import run_records
 from warehouse.standing import Standing, save_standing
@@ -30,7 +31,9 @@ class Published:
 @step("apply the standing rules")
 def settle_measurements(run: Run) -> Standing:
     with run.history() as history:
-        return save_standing(history, run.settings.wqi.codes)
+        standing = save_standing(history, run.settings.wqi.codes)
+        save_gauged(history, standing, run.settings.flow.gauges)
+        return standing
 
 
 def publish(run: Run, standing: Standing, record: RunRecord, after: Sequence[State]) -> State:

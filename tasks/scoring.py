@@ -13,6 +13,7 @@ from riverwq.training.champion import Champion, questions_of, unanswered
 from riverwq.training.due import Conditions
 from riverwq.training.scoring import without_ground
 from riverwq.training.targets import TARGETS, Target
+from tasks.daily import estimate_days
 from tasks.fan_out import trial_runner
 from tasks.loading import answers_of, samples_of
 from tasks.run import Run, attempt, explain, say, step, stop_if_interrupted
@@ -28,7 +29,7 @@ def score_targets(run: Run, standing: Standing) -> State | None:
     issued, problems = [], []
     samples = samples_of(standing, run.settings) if run.settings.training.targets else pd.DataFrame()
     with run.history() as history:
-        for target in (TARGETS[name] for name in run.settings.training.targets):
+        for target in (TARGETS[name] for name in run.settings.training.targets if not TARGETS[name].is_daily):
             frames = []
             try:
                 answered = answers_of(history, "questions_answered", target, run.settings)
@@ -41,6 +42,7 @@ def score_targets(run: Run, standing: Standing) -> State | None:
             issued += [target.stamped(frame, run.settings.wqi) for frame in frames if len(frame)]
         if issued:
             history.store.commit("scoring", {"issued": pd.concat(issued)})
+        problems += estimate_days(run, standing, history)
     return Failed(message="\n".join(problems)) if problems else None
 
 
@@ -65,12 +67,14 @@ def _answers(run: Run, history: History, samples: pd.DataFrame, target: Target, 
 def replay_targets(run: Run, standing: Standing, targets: Sequence[str] | None, first: date, last: date) -> list[State]:
     return [
         attempt(replay_target, run, standing, target, first, last)
-        for target in targets or run.settings.training.targets
+        for target in targets or [name for name in run.settings.training.targets if not TARGETS[name].is_daily]
     ]
 
 
 @step("replay {target}")
 def replay_target(run: Run, standing: Standing, target: str, first: date, last: date) -> str:
+    if TARGETS[target].is_daily:
+        return "Daily estimates are not replayed: their holdout scores after the last sample are as if live"
     samples, answers = samples_of(standing, run.settings), []
     with trial_runner(run.settings.training.dask) as trials:
         for month, frame in replay(TARGETS[target], samples, run.settings, first, last, trials):

@@ -15,13 +15,15 @@ from riverwq.report.monthly import monthly_report
 from riverwq.report.news import Event, events, news_of
 from riverwq.report.span import asked_for
 from riverwq.samples import KEYS
-from riverwq.training.scoring import prediction_tables, with_observed
+from riverwq.training.daily_cases import live_checks
+from riverwq.training.scoring import live_metrics, prediction_tables, with_observed
 from riverwq.training.targets import TARGETS
 from schemas.records import RunRecord
 from schemas.settings import Settings
 from tasks.loading import answers_of, samples_of
 from warehouse.changes import known_deliveries
 from warehouse.files import write_whole
+from warehouse.gauges import daily_checks
 from warehouse.history import History
 from warehouse.publishing import publish
 from warehouse.standing import Standing, held_frame, measurement_frame
@@ -62,6 +64,7 @@ def _frames(
             f"backfill_{'forecasts' if target.is_forecast else 'predictions'}",
             replayed.assign(month=replayed["sampled_at"]),
         )
+    yield "metrics", live_metrics(live_checks(daily_checks(history)))
     month = date.fromisoformat(records[-1].month)
     measurements, held = measurement_frame(history, samples), held_frame(history)
     yield from assessment_tables(

@@ -19,7 +19,7 @@ from riverwq.training.targets import TARGETS
 from schemas.errors import TooLittleDataError, UsageError
 from schemas.records import Promotion, TrainingRecord
 from tasks.fan_out import trial_runner
-from tasks.loading import answers_of, samples_of
+from tasks.loading import answers_of, live_scores, samples_of, samples_to_learn
 from tasks.run import Run, attempt, explain, say, step, stop_if_interrupted
 from warehouse.history import History
 from warehouse.registry import champion_of, last_trainings, leaderboard, promotions
@@ -35,12 +35,13 @@ def find_due(run: Run, standing: Standing, retrain: bool | None) -> dict[str, st
     """The reason for each target that is due. `retrain` makes all of them due, or none."""
     if retrain is not None or not run.settings.training.targets:
         return dict.fromkeys(run.settings.training.targets if retrain else (), ASKED_FOR)
-    samples, due = samples_of(standing, run.settings), dict[str, str]()
+    of_all, due = samples_of(standing, run.settings), dict[str, str]()
     with run.history() as history:
         last, revisions = last_trainings(history), history.frame("revisions")
         for name, target in ((name, TARGETS[name]) for name in run.settings.training.targets):
-            champion, live = champion_of(history, name), answers_of(history, "live", target, run.settings)
-            live = with_observed(live[live["training_id"] == (champion and champion.training_id)], target, samples)
+            samples = samples_to_learn(target, standing, run.settings) if target.is_daily else of_all
+            champion, live = champion_of(history, name), live_scores(history, target, samples, run.settings)
+            live = live[live["training_id"] == (champion and champion.training_id)]
             now = Conditions.now(target, samples, run.settings, run.month)
             if reason := why_due(now, last.get(name), live, run.settings):
                 due[name] = reason
@@ -67,7 +68,7 @@ def train_targets(run: Run, standing: Standing, due: Mapping[str, str], pinned: 
 def train_target(
     run: Run, standing: Standing, target: str, due: Mapping[str, str], training_id: int, pinned: Recipe | None
 ) -> State | str:
-    samples, reason = samples_of(standing, run.settings), due[target]
+    samples, reason = samples_to_learn(TARGETS[target], standing, run.settings), due[target]
     now = Conditions.now(TARGETS[target], samples, run.settings, run.month)
     with run.history() as history:
         incumbent = champion_of(history, target)
@@ -102,7 +103,8 @@ def _first_answers(run: Run, history: History, samples: pd.DataFrame, training: 
 
     A sample that an earlier champion doubted is asked again, since that champion may have been the one at fault.
     """
-    target = TARGETS[training.problem.target]
+    if (target := TARGETS[training.problem.target]).is_daily:
+        return pd.DataFrame()
     answered = answers_of(history, "questions_answered", target, run.settings)
     questions = questions_of(target, samples, run.settings.wqi, answered)
     is_open = unanswered(questions, answered)
@@ -149,7 +151,8 @@ def earlier_champion(run: Run, standing: Standing, target: str, is_rollback: boo
         rows = promotions(history, target)
     if not rows:
         raise UsageError(f"{target} has no champion yet.")
-    now = Conditions.now(TARGETS[target], samples_of(standing, run.settings), run.settings, run.month)
+    samples = samples_to_learn(TARGETS[target], standing, run.settings)
+    now = Conditions.now(TARGETS[target], samples, run.settings, run.month)
     return rolled_back(rows, now) if is_rollback else unpinned(rows[-1], run.month)
 
 

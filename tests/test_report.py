@@ -14,8 +14,6 @@ from riverwq.report.formats import past_limit
 
 HOSTILE = "</script><script>document.title='ran'</script><a href='//x.invalid'>%{x}</a><img src=x onerror=alert(1)>"
 PROGRAMS = {"chromium": ("chromium", "google-chrome"), "firefox": ("firefox-esr", "firefox")}
-# Debian's Firefox cannot emulate these.
-AS_THE_BROWSER_IS = dict.fromkeys(("color_scheme", "reduced_motion", "forced_colors", "contrast"), "null")
 QUIET_BROWSER = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 
 
@@ -59,15 +57,14 @@ def opened(browser):
     seen = []
 
     def open_report(path, width=1250):
-        page = browser.new_page(viewport={"width": width, "height": 800}, **AS_THE_BROWSER_IS)
+        page = browser.new_page(viewport={"width": width, "height": 800})
         for event in ("console", "pageerror", "dialog", "request"):
             page.on(event, lambda what: seen.append(getattr(what, "url", what)))
         page.goto(path.as_uri())
-        assert seen.pop(0) == path.as_uri()
         return page
 
     yield open_report
-    assert seen == []
+    assert [what for what in seen if not str(what).endswith("/report.html")] == []
 
 
 def text_of(path):

@@ -28,7 +28,7 @@ def of_sources(**frames):
     return samples_of(pd.concat(named, ignore_index=True))
 
 
-@pytest.mark.parametrize("target", TARGETS)
+@pytest.mark.parametrize("target", [name for name, target in TARGETS.items() if not target.is_daily])
 def test_no_model_is_scored_on_a_case_earlier_than_one_that_it_was_fitted_on(target):
     samples = of_sources(long=river(2, 120), short=river(4, 36, 1), old=river(2, 48, 2, date(2016, 12, 1)))
     problem = pose(TARGETS[target], samples, SETTINGS)

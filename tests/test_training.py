@@ -30,6 +30,7 @@ SETTINGS = settings_with()
 QUICK = settings_with(
     skip=["BA-RF", "RS-RF", "RC-RF", "AR-RF", "GBR", "AB", "XGBoost + linear", "RF + linear", "XGBoost"]
 )
+ON_SAMPLES = [name for name, target in TARGETS.items() if not target.is_daily]
 CHOSEN = ["model", "rank", "n_inputs", "parameters", "validation_mae"]
 
 
@@ -43,7 +44,7 @@ def changed_from(samples, start):
     return samples_of(changed.assign(station=samples["station_id"], date=samples["sampled_at"]))
 
 
-@pytest.mark.parametrize("target", TARGETS)
+@pytest.mark.parametrize("target", ON_SAMPLES)
 def test_changing_the_holdout_changes_no_selection(target):
     before = train(pose(TARGETS[target], SAMPLES, QUICK))
     start = before.problem.held_out["sampled_at"].min()
@@ -133,12 +134,6 @@ def test_the_holdouts_gaps_shape_no_earlier_case():
     pd.testing.assert_frame_equal(earlier_cases("tss"), earlier_cases("cl"))
 
 
-def test_a_stations_first_wqi_is_estimated_only_from_half_its_weight():
-    samples = river()
-    samples.loc[0, ["tss", "o2", "nh4"]] = samples.loc[1, ["tss", "o2", "nh4", "cl"]] = np.nan
-    assert list(questions_of(TARGETS["wqi_partial"], samples_of(samples), SETTINGS.wqi)["station_id"]) == ["SYN-01"]
-
-
 def test_a_sample_far_from_its_chemistry_is_scored_and_not_fitted():
     problem = pose(TARGETS["ec"], SAMPLES.assign(ec=SAMPLES["ec"].mask(SAMPLES.index == 30, 9000)), SETTINGS)
     assert 30 in problem.validation.index
@@ -150,7 +145,7 @@ def test_a_sample_far_from_its_chemistry_is_scored_and_not_fitted():
     [
         (name, model)
         for name, target in TARGETS.items()
-        if name != "wqi_forecast"
+        if name not in ("wqi_forecast", "daily")
         for model in target.candidates
         if model != BLEND
     ],

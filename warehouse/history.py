@@ -49,9 +49,9 @@ class History:
         """The result of a query of sql/history.sql."""
         return self.table(queries("history")[query], parameters).to_pandas(date_as_object=False)
 
-    def records(self, kind: type[_Record], query: str, **parameters: object) -> list[_Record]:
+    def records(self, kind: type[_Record], query: str, file: str = "history", **parameters: object) -> list[_Record]:
         """The same, as instances of a dataclass."""
-        table = self.table(queries("history")[query], parameters)
+        table = self.table(queries(file)[query], parameters)
         names = [field.name for field in fields(kind) if field.name in table.column_names]  # type: ignore[arg-type]
         return [kind(**row) for row in table.select(names).to_pylist()]
 

@@ -7,7 +7,7 @@ import pandas as pd
 
 from riverwq.flow.discharge import DRY, FILLED, GAUGED
 from riverwq.flow.extrapolation import FAR_DAYS, extrapolations
-from riverwq.models.gauged import DailyModel, GaugedSamples
+from riverwq.models.gauged import EXACT, DailyModel, GaugedSamples
 from schemas.errors import TooLittleDataError
 
 SAMPLED, ESTIMATED = "sampled", "estimated"
@@ -24,9 +24,11 @@ def daily_estimates(model: DailyModel, samples: GaugedSamples, since: date | Non
     flow = samples.flow
     start = max(samples.day[0] - FAR_DAYS, flow.dates.searchsorted(pd.Timestamp(since)) if since else 0)
     is_dry = flow.outcome[start:] == DRY
-    columns = {
-        name: np.where(is_dry, np.nan, values) for name, values in model.predict(samples, start)._asdict().items()
-    }
+    estimates, days = model.predict(samples, start), samples.one_a_day()
+    detects = days.take((days.side == EXACT) & (days.day >= start))
+    for values in estimates:
+        values[detects.day - start] = detects.value  # whatever the model, a sampled day has its sample
+    columns = {name: np.where(is_dry, np.nan, values) for name, values in estimates._asdict().items()}
     return pd.DataFrame({"date": flow.dates[start:], **columns, "outcome": _outcomes(samples)[start:]})
 
 

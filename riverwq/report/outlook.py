@@ -16,7 +16,7 @@ TARGET_TITLES = {
     "wqi_partial": "The index with results missing",
     "ec_forecast": "Conductivity forecast, µS/cm",
     "wqi_forecast": "Water Quality Index forecast",
-    "daily": "Daily estimates from discharge",
+    "daily": "Daily estimates, with errors in per cent of a typical value",
 }
 _HAZARDS = ("low", "medium", "high", "very high")
 

@@ -10,11 +10,11 @@ from typing import Any
 from urllib.parse import urlencode
 
 import jinja2
-import numpy as np
 import pandas as pd
 
 from riverwq.report import Digest, formats, network
 from riverwq.report.listings import Cell
+from riverwq.rounding import significant
 from schemas.profiles import WQI_BOUNDS, WQI_CLASSES
 
 _SCRIPTS = ("common.js", "overview.js", "station_charts.js", "station.js")
@@ -88,7 +88,5 @@ def _shortened(frame: pd.DataFrame) -> pd.DataFrame:
     """Five significant digits are all that a page shows, and the others would take half of its size."""
     frame = frame.set_axis(range(frame.shape[1]), axis=1)
     for column in frame.select_dtypes("float"):
-        with np.errstate(divide="ignore", invalid="ignore"):
-            step = 10 ** (np.floor(np.log10(frame[column].abs())) - 4)
-        frame[column] = ((frame[column] / step).round() * step).fillna(frame[column])
+        frame[column] = significant(frame[column].to_numpy(), 5)
     return frame

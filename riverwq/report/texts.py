@@ -39,6 +39,7 @@ def summary(digest: Digest) -> list[str]:
     if restated := _restated(digest["restated_now"]):
         lines.append(f"Restated    {restated}")
     lines += labelled("WQI", [f"{totals.computed:,} computed, {totals.estimated:,} estimated", *index_notes(digest)])
+    lines += labelled("Daily", _daily_notes(digest["gauged"]))
     lines += labelled("Limits", _limit_notes(digest["limits"]))
     if found := [f"{item.title.lower()} {item.total:,}" for item in attention(digest).values() if item.total]:
         lines.append(f"Attention   {', '.join(found)}")
@@ -65,6 +66,20 @@ def _largest_first(rows: pd.DataFrame, keys: list[str]) -> list[tuple[tuple[str,
 
 def _stations(rows: pd.DataFrame) -> str:
     return f"station {rows['station_id'].iloc[0]}" if len(rows) == 1 else counted(len(rows), "station")
+
+
+def _daily_notes(gauged: pd.DataFrame) -> list[str]:
+    if gauged.empty:
+        return []
+    served, without = gauged[gauged["note"].isna()], gauged.dropna(subset="note")
+    series, stations = counted(len(served), "series", "series"), counted(served["station_id"].nunique(), "station")
+    lines = [f"{series} estimated at {stations}, {gauged['loads_note'].isna().sum():,} with loads"]
+    if len(without):
+        first = next(without.itertuples())
+        lines.append(
+            f"{len(without):,} not, such as {first.parameter} at {first.station_id}: {first.note}. See `gauged_series`"
+        )
+    return lines
 
 
 def _limit_notes(limits: pd.DataFrame) -> list[str]:
@@ -111,9 +126,10 @@ def _champions(digest: Digest) -> list[str]:
         + (" (a baseline)" if row.family == "baseline" else "")
         for row in board[board["is_champion"]].itertuples()
     }
+    trainings = digest["trainings"]
     return [
         f"{row.target}: {served.get(row.target) or f'none ({row.status}): {row.message}'}"
-        for row in digest["trainings"].itertuples()
+        for row in trainings.itertuples()
     ]
 
 

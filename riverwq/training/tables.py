@@ -44,7 +44,7 @@ def training_tables(training: Training) -> dict[str, pd.DataFrame]:
         "metrics": metrics,
         "source_metrics": pd.DataFrame(by_group),
         "station_metrics": pd.DataFrame(by_station),
-        "drivers": _drivers(training),
+        "drivers": pd.DataFrame() if TARGETS[training.problem.target].is_daily else _drivers(training),
     }
 
 

@@ -8,9 +8,11 @@ import numpy as np
 import pandas as pd
 
 from riverwq.assessment.irrigation import FAO_BOUNDS
+from riverwq.flow.candidates import DAILY_MODELS
 from riverwq.training.baselines import GroupMedian
-from riverwq.training.candidates import EC_OTHERS, EC_PAPER, WQI_PAPER, Candidate, around_level, carried
+from riverwq.training.candidates import EC_OTHERS, EC_PAPER, WQI_PAPER, Candidate, Family, around_level, carried
 from riverwq.training.cases import ec_cases, ec_inputs, ec_notes, feature_inputs, has_a_solute
+from riverwq.training.daily_cases import DAILY_INPUTS, EachSeries, daily_cases
 from riverwq.training.forecast_cases import SMOOTHINGS, forecast_cases, forecast_questions
 from riverwq.training.partial_cases import partial_cases, partial_questions
 from riverwq.training.wqi_cases import parameter_inputs, wqi_cases
@@ -37,6 +39,11 @@ class Target:
     @property
     def is_forecast(self) -> bool:
         return bool(self.class_bounds)
+
+    @property
+    def is_daily(self) -> bool:
+        """Its champion is a recipe, which riverwq.flow.updating fits to each gauged series."""
+        return self.quantity == "daily"
 
     @property
     def is_of_a_measurement(self) -> bool:
@@ -80,6 +87,17 @@ def _forecast(quantity: str, class_bounds: tuple[float, ...]) -> Target:
     )
 
 
+def _daily() -> Target:
+    families: dict[str, Family] = {
+        "M5P": "paper",
+        "GP": "paper",
+        "last sample": "baseline",
+        "interpolation": "baseline",
+    }
+    candidates = {name: Candidate(families.get(name, "extended"), partial(EachSeries, name)) for name in DAILY_MODELS}
+    return Target("daily", "daily", daily_cases, daily_cases, lambda _: DAILY_INPUTS, candidates)
+
+
 TARGETS = {
     target.name: target
     for target in (
@@ -91,6 +109,7 @@ TARGETS = {
         ),
         _forecast("ec", FAO_BOUNDS),
         _forecast("wqi", WQI_BOUNDS),
+        _daily(),
     )
 }  # fmt: skip
 

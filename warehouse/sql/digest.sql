@@ -149,12 +149,15 @@ FROM latest JOIN shown_limits USING (limit_name) JOIN limits USING (limit_name) 
 WITH latest AS (SELECT station_id, max(sampled_at) AS sampled_at FROM irrigation GROUP BY ALL),
 estimated AS (
     SELECT station_id, arg_max(struct_pack(date, estimate, lower_90, upper_90), date) AS today
-    FROM daily_estimates WHERE parameter = 'ec' GROUP BY ALL
+    FROM daily_estimates WHERE parameter = 'ec' AND estimate IS NOT NULL GROUP BY ALL
 )
 SELECT irrigation.*, place, today.*, count(*) OVER () AS total
 FROM irrigation SEMI JOIN latest USING (station_id, sampled_at) JOIN places USING (station_id)
 LEFT JOIN estimated USING (station_id)
 ORDER BY ec DESC, station_id LIMIT 300;
+
+-- name: gauged
+FROM gauged_series ORDER BY station_id, parameter;
 
 -- name: forecasts
 -- Each source's latest, with the station's own error on the holdout of the model that made them.
@@ -178,7 +181,9 @@ FROM leaderboard ORDER BY target, rank, model;
 FROM models WHERE is_champion ORDER BY target;
 
 -- name: trainings
-FROM trainings QUALIFY training_id = max(training_id) OVER (PARTITION BY target) ORDER BY target;
+-- A network with no gauge need not hear of daily estimates.
+FROM trainings WHERE target <> 'daily' OR EXISTS (FROM gauged_series)
+QUALIFY training_id = max(training_id) OVER (PARTITION BY target) ORDER BY target;
 
 -- name: drivers
 SELECT target, input, sum(share) / any_value(sources) AS share

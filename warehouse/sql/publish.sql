@@ -151,6 +151,39 @@ SELECT checks.*, source_file FROM (
 -- name: restatements
 FROM stored.restatements ORDER BY arrival, station_id, sampled_at, parameter;
 
+-- name: daily_estimates
+-- A commit's estimates stand up to the first day that any later commit estimated again.
+WITH spans AS (
+    SELECT station_id, parameter, commit, model, coalesce(min(since) OVER later, 'infinity') AS until FROM stored.daily_fits
+    WINDOW later AS (PARTITION BY station_id, parameter ORDER BY commit ROWS BETWEEN 1 FOLLOWING AND UNBOUNDED FOLLOWING)
+)
+FROM stored.daily_estimates JOIN spans USING (station_id, parameter, commit) WHERE date < until;
+
+-- name: daily_predictions
+FROM stored.daily_checks
+SEMI JOIN (SELECT station_id, sampled_at::DATE AS date FROM out.samples) USING (station_id, date)
+QUALIFY commit = min(commit) OVER (PARTITION BY station_id, parameter, date) ORDER BY station_id, parameter, date;
+
+-- name: load_changes
+FROM stored.load_fits
+QUALIFY commit = max(commit) OVER (PARTITION BY station_id, parameter) AND first_year IS NOT NULL
+ORDER BY station_id, parameter;
+
+-- name: loads
+FROM stored.loads
+SEMI JOIN (SELECT station_id, parameter, max(commit) AS commit FROM stored.load_fits GROUP BY ALL)
+    USING (station_id, parameter, commit)
+ORDER BY station_id, parameter, water_year;
+
+-- name: gauged_series
+WITH days AS (FROM stored.daily_fits QUALIFY commit = max(commit) OVER (PARTITION BY station_id, parameter)),
+years AS (FROM stored.load_fits QUALIFY commit = max(commit) OVER (PARTITION BY station_id, parameter))
+SELECT
+    station_id, parameter, gauge, model, samples, last_sample, years.message AS loads_note,
+    if(days.inputs_fingerprint <> '', days.message, 'training.targets leaves out daily') AS note
+FROM years LEFT JOIN days USING (station_id, parameter) WHERE years.inputs_fingerprint <> ''
+ORDER BY station_id, parameter;
+
 -- name: trainings
 FROM stored.trainings ORDER BY training_id, target;
 

@@ -45,11 +45,13 @@ FROM all_values JOIN shown USING (parameter) ORDER BY ALL;
 -- name: page_days
 WITH all_days AS (
     SELECT station_id, parameter, 'estimate' AS kind, date, estimate AS value, lower_90, upper_90 FROM daily_estimates
+    WHERE estimate IS NOT NULL
     UNION ALL SELECT station_id, parameter, 'logger', date, mean, NULL, NULL FROM daily_values
 ),
 days AS (SELECT all_days.* FROM all_days, span WHERE date < until),
 ends AS (
-    SELECT station_id, parameter, kind, max(date) - least(3660, 60000 // count(*) OVER ())::INT AS since
+    -- Salinity is what the days are most wanted for, so it has room of its own.
+    SELECT station_id, parameter, kind, max(date) - least(3660, 30000 // count(*) OVER (PARTITION BY parameter = 'ec'))::INT AS since
     FROM days GROUP BY station_id, parameter, kind
 )
 SELECT station_id, parameter, kind, date::VARCHAR, value * factor, lower_90 * factor, upper_90 * factor
