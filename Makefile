@@ -20,7 +20,7 @@ drill: $(READY)
 	RIVERWQ_DRILL=1 $(BIN)/pytest tests/test_crashes.py tests/test_serving.py
 
 benchmarks: $(READY)
-	for name in pipeline reading weka wqi_study accuracy forecasts trends flow; do $(BIN)/python -m benchmarks.$$name || exit; done
+	for name in pipeline reading weka wqi_study accuracy forecasts trends flow report; do $(BIN)/python -m benchmarks.$$name || exit; done
 
 dictionary: $(READY)
 	$(BIN)/python -c "from schemas.tables import data_dictionary as page; print(page(), end='')" > docs/data-dictionary.md

@@ -1,5 +1,5 @@
 """Whole commands against an empty Prefect flow: python -m benchmarks.pipeline [demo] [real] [commands] [scale]
-[parameters] [files].
+[parameters] [files] [gauges].
 """
 
 import os
@@ -16,12 +16,13 @@ import pyarrow as pa
 import pyarrow.csv
 
 from benchmarks.measure import REAL_FILES, RIVERWQ, Cost, cost, report, shared
-from riverwq.demo import synthetic_samples
+from riverwq.demo import synthetic_discharge, synthetic_samples
 from schemas.parameters import CODES, PARAMETERS
 from warehouse.workspace import Workspace
 
 EMPTY_FLOW = "from prefect import flow; flow(lambda: None, name='empty')()"
 LAST_MONTH = date(2024, 12, 1)
+LIMITS = 'limits.sets = ["epa_aquatic_life"]'
 
 
 def empty_flow(env: dict[str, str] | None = None) -> float:
@@ -44,6 +45,14 @@ def deliver(workspace: Workspace, name: str, samples: pd.DataFrame) -> None:
     workspace.drop_in_inbox({name: stream.getvalue().to_pybytes()})
 
 
+def new_workspace(folder: Path) -> Workspace:
+    """With a set of limits switched on."""
+    workspace = Workspace(folder)
+    workspace.create()
+    workspace.settings_file.write_text(LIMITS)
+    return workspace
+
+
 def run(workspace: Workspace, *options: object) -> Cost:
     return cost(RIVERWQ, "-w", workspace.root, "run", "--month", "2025-01", *options)
 
@@ -55,8 +64,7 @@ def demo(folder: Path, empty: float) -> None:
     compare("demo, first time", cost(RIVERWQ, "demo", folder / "first", env=fresh), first_empty, 8, 2)
     compare("demo, again", cost(RIVERWQ, "demo", folder / "again", env=fresh), empty, 8, 2)
 
-    samples, workspace = synthetic_samples(20, 123, LAST_MONTH, seed=7), Workspace(folder / "routine")
-    workspace.create()
+    samples, workspace = synthetic_samples(20, 123, LAST_MONTH, seed=7), new_workspace(folder / "routine")
     deliver(workspace, "past.csv", samples.iloc[:-60])
     run(workspace)
     months = []
@@ -74,8 +82,10 @@ def real(folder: Path, empty: float) -> None:
 def commands(folder: Path, _: float) -> None:
     """Every other command, on ten years of a small network and of a large one."""
     for stations in (3, 100):
-        samples, workspace = synthetic_samples(stations, 120, LAST_MONTH, seed=11), Workspace(folder / f"{stations}")
-        workspace.create()
+        samples, workspace = (
+            synthetic_samples(stations, 120, LAST_MONTH, seed=11),
+            new_workspace(folder / f"{stations}"),
+        )
         deliver(workspace, "past.csv", samples)
         file, out = workspace.inbox / "past.csv", ("--out", workspace.root / "study")
         for command in (
@@ -92,8 +102,10 @@ def scale(folder: Path, empty: float) -> None:
     loads, trainings = {}, {}
     for millions in (1, 10):
         stations = -(-millions * 10**6 // (480 * len(CODES)))
-        samples, workspace = synthetic_samples(stations, 481, LAST_MONTH, seed=3), Workspace(folder / f"{millions}M")
-        workspace.create()
+        samples, workspace = (
+            synthetic_samples(stations, 481, LAST_MONTH, seed=3),
+            new_workspace(folder / f"{millions}M"),
+        )
         deliver(workspace, "past.csv", samples.iloc[:-stations])
         loads[millions] = run(workspace, "--no-retrain")
         compare(f"loading {millions} million readings", loads[millions], empty, 6, 4)
@@ -118,8 +130,7 @@ def parameters(folder: Path, empty: float) -> None:
         columns = {
             name: (level * rng.lognormal(0, 0.3, len(samples))).round(3) for name, level in list(typical.items())[:more]
         }
-        workspace = Workspace(folder / f"{count} parameters")
-        workspace.create()
+        workspace = new_workspace(folder / f"{count} parameters")
         deliver(workspace, "past.csv", samples.join(pd.DataFrame(columns)))
         compare(f"loading 10 million readings of {count} parameters", run(workspace, "--no-retrain"), empty, 6, 4)
         shutil.rmtree(workspace.root)
@@ -127,8 +138,7 @@ def parameters(folder: Path, empty: float) -> None:
 
 def files(folder: Path, empty: float) -> None:
     """One sample in each file."""
-    samples, workspace = synthetic_samples(84, 120, LAST_MONTH, seed=13), Workspace(folder / "files")
-    workspace.create()
+    samples, workspace = synthetic_samples(84, 120, LAST_MONTH, seed=13), new_workspace(folder / "files")
     header, *lines = samples.to_csv(index=False).splitlines(keepends=True)
 
     def load(first: int, last: int) -> Cost:
@@ -142,10 +152,34 @@ def files(folder: Path, empty: float) -> None:
     compare("20 more, after 10,000", load(10_000, 10_020), empty, 1.5)
 
 
+def gauges(folder: Path, empty: float) -> None:
+    """Ten years of daily discharge at every station, each with 14 parameters that get daily estimates."""
+    for stations in (5, 20):
+        samples, workspace = (
+            synthetic_samples(stations, 123, LAST_MONTH, seed=17),
+            new_workspace(folder / f"{stations} gauges"),
+        )
+        flows, months = synthetic_discharge(samples), []
+        for first, last in (
+            ("2000", "2024-09-30"),
+            ("2024-10", "2024-10-31"),
+            ("2024-11", "2024-11-30"),
+            ("2024-12", "2025"),
+        ):
+            for name, rows in (("samples", samples), ("flows", flows)):
+                deliver(workspace, f"{name} {last}.csv", rows[rows["date"].between(first, last)])
+            months.append(run(workspace))
+        first_run = months.pop(0)
+        report(
+            f"{stations} gauged stations: the first run, s", first_run.seconds, detail=f"{first_run.gibibytes:.2f} GiB"
+        )
+        compare("    a routine month", sorted(months, key=lambda one: one.seconds)[1], empty, 2)
+
+
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as temporary:
         os.environ["PREFECT_HOME"] = f"{temporary}/prefect"
         empty_flow()  # makes Prefect's database
-        for part in (demo, real, commands, scale, parameters, files):
+        for part in (demo, real, commands, scale, parameters, files, gauges):
             if part.__name__ in sys.argv or len(sys.argv) == 1:
                 part(Path(temporary), median(empty_flow() for _ in range(3)))
