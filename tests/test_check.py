@@ -105,3 +105,8 @@ def test_a_suggested_block_stores_nothing_wrong_and_one_choice_settles_it(check,
 
 def test_non_detects_written_as_negatives_are_named(check):
     assert "look like non-detects, written as minus their limit" in check(NEGATIVES)
+
+
+def test_a_unit_that_is_suggested_for_high_values_keeps_their_basis(check):
+    shown = check(table("NO3-N", *range(140, 146)))
+    assert '# "NO3-N" = "no3 µg/L as N"' in shown

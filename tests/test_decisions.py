@@ -108,3 +108,24 @@ def test_a_rejection_holds_for_its_own_result_alone_and_outlasts_its_file(worksp
     run(workspace)
     withdraw("first.csv", str(workspace.root))
     assert rows(workspace, "SELECT parameter, value FROM measurements") == [("zn", 5)]
+
+
+def test_the_labs_answer_to_the_held_values_is_read_in_its_own_units(workspace):
+    header = "Station,Date,EC (mS/cm),NO3-N (mg/L),NH4-N (µg/L)"
+    deliver(workspace, "april.csv", f"{header}\nMill,2023-04-18,0.6l,-1.5,-130\nMill,2203-05-18,0.5,1,100\n")
+    run(workspace)
+    held = pd.read_csv(workspace.held_values, dtype=str).replace({"2203-05-18 00:00:00": "2023-05-18"})
+    deliver(
+        workspace, "answer.csv", held.assign(corrected_value=held["raw_value"].str.strip("-").str.replace("l", "1"))
+    )
+    assert run(workspace).is_completed()
+    april = rows(workspace, "SELECT ec, round(no3, 2), round(nh4, 3) FROM samples ORDER BY sampled_at")[0]
+    assert april == (610, 6.64, 0.167)
+    assert rows(workspace, "SELECT count(*), bool_and(is_resolved) FROM quarantine") == [(6, True)]
+
+
+def test_next_months_equal_value_releases_no_undated_one(workspace):
+    deliver(workspace, "december.csv", "station,date,parameter,value\nC,2023-12-05,cl,30\nC,,nh4,<0.05\n")
+    deliver(workspace, "january.csv", "station,date,parameter,value\nC,2024-01-05,nh4,<0.05\n")
+    run(workspace)
+    assert one(workspace, "SELECT is_resolved FROM quarantine") is False

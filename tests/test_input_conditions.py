@@ -211,3 +211,59 @@ def test_a_column_under_an_unknown_header_never_leaves_a_doubtful_value_plain(ki
         plain_rows = set((row_numbers(np.array(plain, np.int64)) - 2).tolist())
         assert len(readings) == len(rows) * (1 if is_long else 3), content
         assert plain_rows == set(range(len(rows))) - set(in_doubt), content
+
+
+def test_a_column_that_only_says_reservoir_is_the_medium():
+    outcome = read("Station,Date,Tipo de Sistema,pH\nA,2021-01-06,Reservatório (Lêntico),7\n")
+    assert list(outcome.readings["rule"]) == ["other_medium"]
+
+
+@pytest.mark.parametrize(
+    ("header", "answers", "first"),
+    [
+        ("Less than detection limit?", ("Yes", "No"), "cl=<3"),
+        ("IsBelowLOD", ("1", "0"), "cl=<3"),
+        ("ND", ("TRUE", "FALSE"), "cl=<3"),
+        ("Rejected", ("Y", "N"), "rejected"),
+        ("Exclude", ("1", "0"), "held"),
+        ("Valid", ("N", "Y"), "held"),
+        ("Odour detected", ("No", "Yes"), "cl=3"),
+    ],
+)
+def test_a_column_of_yes_and_no_answers_its_header(header, answers, first):
+    assert fates(table(f"{LONG},{header}", *(f"Chloride,3,mg/L,{answer}" for answer in answers))) == [first, "cl=3"]
+
+
+@pytest.mark.parametrize(
+    ("header", "row"),
+    [("Cl_BDL,SO4_BDL", "TRUE,FALSE"), ("Cl_cens,SO4_censored", "1,0"), ("SulfateCode,ChlorideCode", ",BDL")],
+)
+def test_marks_belong_to_the_parameter_that_their_header_names(header, row):
+    assert fates(table(f"Cl,SO4,pH,{header}", f"3,4,7,{row}")) == ["cl=<3", "so4=4", "ph=7"]
+
+
+@pytest.mark.parametrize(
+    ("header", "cells", "expected"),
+    [
+        ("As reported", ("<1", "3"), ["cl=<1", "cl=3"]),
+        ("As reported", ("<1", ""), ["held", "cl=3"]),
+        ("Target", ("<250", "<250"), ["cl=0.5", "cl=3"]),
+    ],
+)
+def test_a_copy_of_the_results_may_keep_the_signs_that_they_lost(header, cells, expected):
+    rows = (f"Chloride,{value},mg/L,{cell}" for value, cell in zip((0.5, 3), cells, strict=True))
+    assert fates(table(f"{LONG},{header}", *rows)) == expected
+
+
+def test_fractions_and_bases_are_known_under_any_header():
+    rows = ("Zinc,3,µg/L,Dissolved,", "Zinc,4,µg/L,Total,", "Nitrate,1,mg/L,,as N")
+    assert fates(table(f"{LONG},Xyz,Abc", *rows)) == ["zn_dissolved=3", "zn_total=4", "no3=4.427"]
+
+
+def test_a_limit_may_have_its_own_unit_under_an_unknown_header():
+    assert fates(table(f"{LONG},SDL,SDL units", "Zinc,ND,mg/L,2,µg/L")) == ["zn=<2"]
+
+
+def test_a_blank_in_the_place_of_a_station_is_set_aside():
+    rows = (f"{name},2023-05-16,7" for name in ("Mill-BLANK", "Field blank 2", "DI water", "Blank Creek", "Blanco"))
+    assert fates("\n".join(["Station,Date,pH", *rows])) == [*["set aside"] * 3, "ph=7", "ph=7"]

@@ -155,3 +155,74 @@ def test_a_power_of_ten(text):
 def test_a_column_of_small_numbers_may_mix_both_decimal_marks():
     cells = ["1,859", "2.434", "0,5", *["3.5"] * 12, "4.3E+04"]
     assert fates(table("Cl", *cells)).split()[:3] == ["cl=1.859", "cl=2.434", "cl=0.5"]
+
+
+def test_a_letter_of_the_name_is_no_part_of_the_unit():
+    outcome = read("Station,Date,Alk-E µekv/l\nA,2021-01-06,500\n")
+    assert outcome.readings["value"].item() in (pytest.approx(25.02, abs=0.01), 0.5)  # as CaCO3, or in meq/L
+
+
+@pytest.mark.parametrize(("third", "held"), [(4, 2), (-3, 0)])
+def test_minus_nine_is_held_unless_the_parameter_is_often_negative(third, held):
+    outcome = read(f"Station,Date,pH,Xylol (Beaufort)\nA,2021-01-06,7,-9\nB,2021-01-06,7,-9\nC,2021-01-06,7,{third}\n")
+    assert list(outcome.held["rule"]) == ["no_result_code"] * held
+
+
+def test_a_level_with_no_unit_may_be_feet_or_metres():
+    assert list(read("Station,Date,pH,Gauge height\nA,2021-01-06,7,5.2\n").held["rule"]) == ["no_unit"]
+
+
+@pytest.mark.parametrize(
+    ("header", "expected"),
+    [
+        ("Water Temperature [p:708]", "water_temp=2"),
+        ("Water.Temp.C", "water_temp=2"),
+        ("TempF", "water_temp=-16.6667"),
+        ("TotalP (µg/L)", "tp=0.002"),
+        ("Zinc (Zn)-Total (mg/L)", "zn_total=2000"),
+        ("Conductivity (µ S/cm)", "ec=2"),
+        ("Conductivity (m S/cm)", "ec=2000"),
+        ('"Cond (&micro;S/cm)"', "ec=2"),
+        ("Mg_mM", "mg=48.61"),
+        ("NO3_uM", "no3=0.12401"),
+        ("E. coli (#/dL)", "ecoli=2"),
+        ("Chloride by IC (mg/L)", "cl=2"),
+        ("TDS (ppt)", "tds=2000"),
+        ("TDS (psu)", "unknown_unit"),
+        ("Zinc (ppt)", "unknown_unit"),
+        ("Flow", "no_unit"),
+        ("discharge", "discharge=2"),
+    ],
+)
+def test_a_header_as_databases_and_meters_write_it(header, expected):
+    assert fates(table(header, "2")) == expected
+
+
+def rising(*starts):
+    """Six rows, with a column from each start."""
+    return [";".join(str(start + step) for start in starts) for step in range(6)]
+
+
+@pytest.mark.parametrize(
+    ("header", "starts", "first_row"),
+    [
+        ("NO3-N;NH4-N;Cl", (140, 9, 8), "likely_other_unit likely_other_unit cl=8"),  # µg/L
+        ("NO3-N;NH4-N (mg/L)", (140, 1), "likely_other_unit nh4=1.28785"),
+        ("Ca;Mg", (6400, 900), "likely_other_unit likely_other_unit"),
+        ("Temp;DO", (50, 80), "likely_other_unit likely_other_unit"),  # °F and %
+        ("EC (mS/cm)", (250,), "likely_other_unit"),  # the first value is possible, and the other five are not
+        ("NO3-N;Ca;Temp", (2, 60, 20), "no3=8.85361 ca=60 water_temp=20"),
+        ("NO3-N (mg/L)", (140,), "no3=619.752"),
+    ],
+)
+def test_many_values_that_are_too_high_put_their_unit_in_doubt(header, starts, first_row):
+    assert fates(table(header, *rising(*starts))).split()[::6] == first_row.split()
+
+
+def test_a_unit_that_the_source_states_is_not_doubted():
+    assert fates(table("NO3-N", *rising(140)), columns={"NO3-N": "no3 mg/L as N"}).startswith("no3=619.752")
+
+
+def test_9999_is_a_code_only_where_several_columns_repeat_it():
+    assert fates(table("Cl;TSS", *["9999;9999"] * 3, "5;6")) == "cl=5 tss=6"
+    assert fates(table("Cl;TSS", *["5;9999"] * 3)).count("tss=9999") == 3

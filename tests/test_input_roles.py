@@ -4,11 +4,15 @@ import io
 import zipfile
 from datetime import datetime, timedelta
 
+import pandas as pd
 import pytest
 from helpers import accepted, read, stored, xlsx
 
 from riverwq.reading import reader
+from riverwq.reading.plan import Context
 from schemas.errors import FileRejectedError
+from schemas.parameters import PARAMETERS
+from schemas.sources import Source
 
 DAYS = ("2023-04-18", "2023-05-16")
 
@@ -163,3 +167,94 @@ def test_a_file_with_more_results_than_the_limit_is_refused(monkeypatch):
     assert len(accepted(lines("Station,Date,Cl,pH", f"A,{DAYS[0]},30,7", f"B,{DAYS[0]},30,"))) == 3
     with pytest.raises(FileRejectedError, match="4 results, and the limit is 3"):
         read(lines("Station,Date,Cl,pH", f"A,{DAYS[0]},30,7", f"B,{DAYS[0]},30,7"))
+
+
+def numbered_within_rivers(header):
+    rows = [f"{river}-1,1,2021-0{month}-06,{month}" for river in ("AVO", "TAW", "EXE") for month in (1, 2)]
+    return "\n".join([f"{header},Stasjon,Dato,Ca mg/l", *rows, ""])
+
+
+def test_a_number_within_each_river_is_not_the_station():
+    assert {row[0] for row in accepted(numbered_within_rivers("Lokalitets-ID"))} == {"AVO-1", "TAW-1", "EXE-1"}
+    with pytest.raises(FileRejectedError, match="'Stasjon' and 'Xyz ID' could each be the station"):
+        read(numbered_within_rivers("Xyz ID"))
+
+
+def test_nothing_is_sampled_by_bottle_every_five_minutes():
+    times = pd.date_range("2021-01-06 01:00", periods=30, freq="5min")
+    table = pd.DataFrame({"Station": "A", "Date": times, "pH": 7.1, "TSS mg/L": 4})
+    assert read(table.to_csv(index=False)).readings["is_series"].all()
+
+
+def test_a_sample_with_a_start_and_an_end_is_dated_by_its_start():
+    rows = accepted("Station,Collection_A_Start,Collection_A_End,pH\nA,2021-01-06,2021-01-07,7\n")
+    assert rows == [("A", "2021-01-06", "ph", 7, None)]
+
+
+def contents_of(content, **source):
+    """By the reader alone, which is many times faster than with a store."""
+    data = content.encode() if isinstance(content, str) else content
+    return reader.read_file(data, Context(Source(**source), PARAMETERS))
+
+
+def placed(content, **source):
+    """Each result's station and time, or the rule that holds it."""
+    readings = contents_of(content, **source).readings.to_arrow().to_pylist()
+    return [one["rule"] or f"{one['station_id']} {one['sampled_at']:%Y-%m-%d %H:%M}" for one in readings]
+
+
+@pytest.mark.parametrize(
+    ("header", "row", "expected"),
+    [
+        ("titik_sampel,periode_data,bulan_sampling", "A,2023,5", "A 2023-05-01 00:00"),
+        ("Site,Survey year,Survey month,Survey day", "A,2023,May,16", "A 2023-05-16 00:00"),
+        ("Site,Date (dd/mm/yyyy)", "A,05/16/2023", "A 2023-05-16 00:00"),
+        ("Site,Date (yyyy-mm-dd)", "A,5/16/2023", "A 2023-05-16 00:00"),
+        ("Site,Date", "A,2023年5月16日", "A 2023-05-16 00:00"),
+        ("Site,Date", "A,20230516 0930", "A 2023-05-16 09:30"),
+        ("Site,Date,Time", "A,2023-05-16,morning", "A 2023-05-16 00:00"),
+        ("Site,Date,Time,Xyz", "A,2023-05-16,2:30,PM", "A 2023-05-16 14:30"),
+        ("Site,Date,Hour,Minute", "A,2023-05-16,14,5", "A 2023-05-16 14:05"),
+        ("Report date: 2023-06-01\nDate sampled: 2023-05-16\nSite,Date tested", "A,2023-05-19", "A 2023-05-16 00:00"),
+        ("Date sampled: 2023-05-16\nSite,Date", "A,2023-05-19", "A 2023-05-19 00:00"),
+    ],
+)
+def test_the_time_of_sampling_is_put_together(header, row, expected):
+    assert placed(f"{header},pH\n{row},7\n") == [expected]
+
+
+@pytest.mark.parametrize("content", ["Date: 2023-06-01\nSite,pH\nA,7", "Site,HUC 8,pH\nA,19020302,7"])
+def test_neither_a_reports_date_nor_a_code_dates_a_sample(content):
+    with pytest.raises(FileRejectedError, match="no column is known as the date"):
+        contents_of(content)
+
+
+def test_sheets_of_stations_instructions_and_methods_stand_beside_the_results():
+    header = ["Site", "Analyte", "Result", "Unit"]
+    book = xlsx(
+        Results=[["Date", *header], ["2023-05-16", "A", "Chloride", 30, "mg/L"]],
+        Stations=[["Station", "Latitude", "State", "East", "North"], ["A", 39.1, "CO", 1.5, 2.5]],
+        Help=[header, ["From the list", "Chloride", "Leave it empty for a non-detect", "mg/L"]],
+        Methods=[["ID", "Name"], ["300.0", "Ion chromatography"]],
+    )
+    assert placed(book) == ["A 2023-05-16 00:00"]
+    assert [(one.station_id, one.latitude) for one in contents_of(book).stations] == [("A", 39.1)]
+
+
+def test_a_column_that_is_mostly_empty_does_not_name_the_parameters():
+    rows = [f"A,2023-05-16,{name},{alias},5,mg/L" for name, alias in (("Xylol", ""), ("Cl", "Chloride"), ("SO4", ""))]
+    readings = contents_of("\n".join(["Site,Date,Abc,Xyz,Value,Unit", *rows])).readings
+    assert readings.to_arrow()["parameter"].to_pylist() == ["xylol", "cl", "so4"]
+
+
+def test_one_name_on_two_rivers_is_held_until_the_source_confirms_it():
+    places = [("Source", "River Avon"), ("Source", "River Taw"), ("Mill", "River Exe"), ("Mill", "Exe")]
+    content = "\n".join(["Site,Xyz,Date,pH", *(f"{site},{river},2023-05-16,7" for site, river in places)])
+    assert placed(content) == [*["unclear_station"] * 2, *["Mill 2023-05-16 00:00"] * 2]
+    assert "unclear_station" not in placed(content, columns={"Site": "station"})
+
+
+def test_one_stations_results_are_not_taken_for_the_ids_of_stations():
+    rows = ["2023-05-16,Chloride,mg/L,3,4", "2023-05-16,pH,,7,7.1", "2023-06-16,Chloride,mg/L,3,5"]
+    with pytest.raises(FileRejectedError):
+        contents_of("\n".join(["Date,Parameter,Unit,Mill,Weir", *rows]))

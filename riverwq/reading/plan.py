@@ -65,6 +65,7 @@ class Label:
     fraction: str = ""
     statistic: str = ""
     limit_scale: float = 1.0  # from the detection limit's unit to the stored one
+    is_unit_assumed: bool = False  # neither the file nor the source gives one
     is_series: bool = False
     verdict: Verdict | None = None
 

@@ -15,6 +15,7 @@ from riverwq.reading.spelling.words import key
 from schemas.sources import Source
 
 Roles = Mapping[str, tuple[int, ...]]  # the positions of each role's columns
+REST_OF_TIME = "rest of the time"  # the role of minutes, or of AM and PM, in a column of their own
 _Result = TypeVar("_Result")
 
 
@@ -74,7 +75,10 @@ class Table:
             )
             days, clocks = Cells.picked([_joined_date(*part) for part in parts], codes), Cells.repeating("", len(self))
         if "time" in roles:
-            own = self.columns[roles["time"][0]].renamed(lambda text: "" if is_missing(text, source) else text)
+            own = self.columns[roles["time"][0]].renamed(lambda text: text if _gives_a_time(text, source) else "")
+            for position in roles.get(REST_OF_TIME, ()):
+                codes, parts = combinations([own, self.columns[position]])
+                own = Cells.picked([_joined_clock(*part) for part in parts], codes)
             rows = np.flatnonzero(own.is_filled)
             clocks = clocks.replaced(rows, own.at(rows))
         return days, clocks
@@ -89,6 +93,18 @@ class Table:
         if name not in self._parsed:
             self._parsed[name] = work()
         return self._parsed[name]
+
+
+def _gives_a_time(text: str, source: Source) -> bool:
+    """A word such as `unknown` or `morning` leaves the sample with its day alone."""
+    return any(map(str.isdigit, text)) and not is_missing(text, source)
+
+
+def _joined_clock(start: str, rest: str) -> str:
+    """`rest` is the minutes, or AM or PM."""
+    if start and rest.isdecimal():
+        return f"{start}:{rest.zfill(2)}"
+    return f"{start} {rest}" if start[-1:].isdecimal() and key(rest) in ("am", "pm") else start
 
 
 def _joined_date(year: str, *rest: str) -> str:

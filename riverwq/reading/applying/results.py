@@ -1,5 +1,6 @@
 """A table's results as readings. A wide table and a long one take the same path."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Generic, TypeVar
@@ -13,10 +14,11 @@ from riverwq.reading.plan import DEEPER, Effect, Label, Plan, Results
 from riverwq.reading.readings import HELD, REJECTED, SET_ASIDE, Readings, Verdict, cell_numbers
 from riverwq.reading.spelling.conversions import DERIVED
 from riverwq.reading.spelling.numbers import why_unreadable
-from riverwq.reading.spelling.words import VOCABULARY, key, keys
+from riverwq.reading.spelling.words import VOCABULARY, key, keys, tokens
 from riverwq.reading.table import Table
 
 _NOT_STATIONS = keys(VOCABULARY["not_stations"])
+_BLANK = re.compile(rf"\b(?:{'|'.join(VOCABULARY['blanks'])})\d*\b(?! (?:{'|'.join(VOCABULARY['river_words'])}))")
 _SUMMARY = Verdict(SET_ASIDE, "not_a_station", "its row is a summary, a standard or a blank, and no station's")
 _WORDS = Verdict(SET_ASIDE, "not_a_number", "the result is a word, and its parameter is not in the catalogue")
 _SHIFTED = "a stray or lost separator shifted it, or the file is cut off"
@@ -156,7 +158,8 @@ def _texts(stack: _Stack, table: Table, plan: Plan) -> dict[str, Cells]:
 
 
 def _is_no_station(station_id: str, plan: Plan) -> bool:
-    return key(station_id.removeprefix(plan.source.station_prefix)) in _NOT_STATIONS
+    name = station_id.removeprefix(plan.source.station_prefix)
+    return key(name) in _NOT_STATIONS or bool(_BLANK.search(" ".join(tokens(name))))
 
 
 def _close_by_plan(readings: Readings, stack: _Stack) -> None:

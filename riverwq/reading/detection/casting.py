@@ -9,6 +9,8 @@ from riverwq.reading.plan import Context
 from riverwq.reading.spelling.names import understand
 from schemas.errors import FileRejectedError, Suggestion
 
+BY_HEADER = "its header"  # as evidence
+
 
 @dataclass
 class Casting:

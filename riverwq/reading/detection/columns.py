@@ -1,13 +1,16 @@
 """Which columns hold results, and which marks, limits and units belong to each."""
 
 import re
+from dataclasses import replace
 
 import numpy as np
 
 from riverwq.reading.detection.casting import Casting
+from riverwq.reading.detection.conditions import UNSURE_MARKS
 from riverwq.reading.detection.contents import Contents
 from riverwq.reading.detection.headers import IGNORE, declared_role, hints_at, role_of, rules_out
 from riverwq.reading.plan import Results
+from riverwq.reading.spelling.marks import question_in
 from riverwq.reading.spelling.names import understand
 from riverwq.reading.spelling.numbers import looks_like_date, starts_with_number
 from riverwq.reading.spelling.own_names import split_unit
@@ -75,7 +78,8 @@ def _is_mangled(text: str) -> bool:
 def _is_a_label(column: Contents) -> bool:
     """Numbers that measure nothing: an id, a coordinate, a year, a second depth."""
     is_a_depth = hints_at(column.header, "depth") and not rules_out(column.header, "depth")
-    return rules_out(column.header, "result") or is_a_depth or bool(role_of(column.header)) or not tokens(column.header)
+    is_numbering = rules_out(column.header, "result") or column.header.endswith("#") or not tokens(column.header)
+    return is_numbering or is_a_depth or bool(role_of(column.header))
 
 
 def _counts_rows(column: Contents) -> bool:
@@ -97,30 +101,36 @@ def _named_companions(casting: Casting) -> dict[int, tuple[str, int]]:
         is_a_result = casting.names_parameter(column) and not re.search("[<>]", column.header)
         if column.position in casting.declared or is_a_result or role_of(column.header):
             continue
-        for role, name in _splits(column):
+        for role, name, rest in _splits(column, holds_marks=column in casting.of("censoring", UNSURE_MARKS)):
             meaning = understand(name, catalogue)
             owners = by_name.get(key(name)) or by_name.get(f"={meaning and meaning.name}", [])
             if owners := [owner for owner in owners if owner != column.position]:
                 found[column.position] = (role, min(owners, key=lambda owner: abs(owner - column.position)))
+                if question_in(rest):  # the cells of `Cl BDL` answer the question `BDL`
+                    casting.columns[column.position] = replace(column, header=rest)
                 break
             if re.fullmatch(r"(?i)x?\d*_.*\d{5}_cd", column.header):  # its own column was renamed
                 found[column.position] = (role, column.position - 1)
     return found
 
 
-def _splits(column: Contents) -> list[tuple[str, str]]:
-    """Each way to cut a header into a companion's role and the name of another column."""
+def _splits(column: Contents, holds_marks: bool) -> list[tuple[str, str, str]]:
+    """Each way to cut a header: a companion's role, the name of another column, and the words that give that role.
+
+    Where the cells are known to be marks, any word may stand beside that name, as in `NitrateCode`.
+    """
     if code := re.fullmatch(r"r(\d{5})", column.header, re.IGNORECASE):
-        return [("censoring", f"p{code[1]}")]
-    words = re.findall(r"[<>]|[^\W_]+", re.sub(r"(?<=[a-z\d])(?=[A-Z][a-z]{2})", " ", column.header))[:10]
+        return [("censoring", f"p{code[1]}", "")]
+    words = re.findall(r"[<>]|[^\W_]+", re.sub(r"(?<=[A-Za-z\d])(?=[A-Z][a-z]{2})", " ", column.header))[:10]
     splits = []
     for cut in range(1, len(words)):
         for name, rest in ((words[:cut], " ".join(words[cut:])), (words[cut:], " ".join(words[:cut]))):
             role = role_of(rest)
-            if role == "status" or (" " not in rest and hints_at(rest, "marks")):
+            is_word_for_marks = " " not in rest and (hints_at(rest, "marks") or (holds_marks and not role))
+            if role == "status" or is_word_for_marks or (column.has_only_answers and question_in(rest)):
                 role = "censoring"
             if role in COMPANIONS:
-                splits.append((role, " ".join(name)))
+                splits.append((role, " ".join(name), rest))
     return splits
 
 

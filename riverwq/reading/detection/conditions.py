@@ -9,12 +9,14 @@ from riverwq.reading.detection.headers import hints_at, rules_out
 from riverwq.reading.plan import DEEPER, FLAGS, Doubt, Effect
 from riverwq.reading.readings import HELD, REJECTED, SET_ASIDE, Verdict
 from riverwq.reading.spelling.marks import is_missing, remark_in_cell, remarks_in_column
+from riverwq.reading.spelling.names import understand_unit
 from riverwq.reading.spelling.words import VOCABULARY, by_key, fold, key, keys, tokens
 from schemas.errors import Suggestion
 
 # Roles that only contents give. Their meaning is not sure, so the rows that they put in doubt are held.
 UNSURE_MEDIUM, UNSURE_MARKS = "possible medium", "possible marks"
 STATISTICS = by_key(VOCABULARY["statistics"])
+_FRACTIONS = by_key(VOCABULARY["fractions"])
 _MEDIA = {name: keys(words) for name, words in VOCABULARY["media"].items()}
 _MEDIUM_WORDS = frozenset().union(*_MEDIA.values())
 _WATER = {"water", "eau", "agua", "wasser"}
@@ -115,6 +117,16 @@ def _holds_statistics(column: Contents, _: bool) -> bool:
     return bool({"minimum", "maximum", "other"} & set(kinds)) and kinds.count(None) <= len(kinds) / 3
 
 
+def _holds_fractions(column: Contents, _: bool) -> bool:
+    """Whole words, since T and D may be anything."""
+    kinds = [_FRACTIONS.get(key(text)) for text in column.texts if len(text) > 3]
+    return "dissolved" in kinds and len(kinds) == len(column.texts) and None not in kinds
+
+
+def _holds_bases(column: Contents, is_long: bool) -> bool:
+    return is_long and all(re.fullmatch(r"as \w+", text) and understand_unit(text).basis for text in column.texts)
+
+
 _BY_CONTENTS: list[tuple[str, Callable[[Contents, bool], object]]] = [
     ("sample_type", lambda column, _: any(map(_is_a_check, column.texts))),
     (
@@ -127,6 +139,8 @@ _BY_CONTENTS: list[tuple[str, Callable[[Contents, bool], object]]] = [
     ("censoring", lambda column, _: hints_at(column.header, "marks") and _remarks(column) - {"unknown"}),
     ("status", _holds_statuses),
     ("statistic", _holds_statistics),
+    ("fraction", _holds_fractions),
+    ("basis", _holds_bases),
     (UNSURE_MARKS, _holds_unsure_marks),
 ]
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from riverwq.reading.cells.column import Cells
-from riverwq.reading.spelling.marks import is_missing, remark_in_cell
+from riverwq.reading.spelling.marks import is_answer, is_missing, remark_in_cell
 from riverwq.reading.spelling.numbers import is_number
 from riverwq.reading.table import Table
 from schemas.sources import Source
@@ -49,6 +49,11 @@ class Contents:
     @cached_property
     def numbers(self) -> float:
         return self.share(is_number)
+
+    @cached_property
+    def has_only_answers(self) -> bool:
+        """Yes and no, in any spelling."""
+        return bool(self.texts) and all(map(is_answer, self.texts))
 
     @cached_property
     def results(self) -> float:

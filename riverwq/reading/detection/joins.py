@@ -15,6 +15,7 @@ from riverwq.reading.spelling.words import key, keys
 from riverwq.reading.table import Table
 
 _LEAST_MATCHED = 0.5
+_NOT_SAMPLE_CODES = ("station", "parameter", "value", "unit")
 
 
 def with_joins(tables: list[Table], context: Context) -> list[Table]:
@@ -45,7 +46,7 @@ def _has_results(table: Table, context: Context) -> bool:
 def _link(results: Table, samples: Table) -> tuple[int, int] | None:
     """The positions of a column that both have, in which no sample repeats and most results find their sample."""
     for position, header in enumerate(results.header):
-        for at in samples.positions_of(header) if header and role_of(header) != "station" else ():
+        for at in samples.positions_of(header) if header and role_of(header) not in _NOT_SAMPLE_CODES else ():
             codes = samples.columns[at]
             is_key = codes.filled == len(codes.distinct) - ("" in codes.texts)
             if is_key and (_sample_rows(results.columns[position], codes) >= 0).mean() >= _LEAST_MATCHED:

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Iterable, Iterator
 
+from riverwq.reading.detection.labels import USUAL_UNITS
+from riverwq.reading.detection.magnitudes import other_unit_of
 from riverwq.reading.plan import Context, Doubt, Label, Results
 from riverwq.reading.spelling.conversions import element_of
 from riverwq.reading.spelling.units import parse_unit
@@ -25,8 +27,11 @@ def label_doubts(columns: list[Results], context: Context) -> Iterator[Doubt]:
     if unclear := _with_rule(labels, "unclear_basis"):
         yield _basis_doubt(unclear, context)
     if unitless := _with_rule(labels, "no_unit"):
-        cause = f"no unit is given for {_names(unitless)}, which labs report in both mg/L and µg/L"
-        yield Doubt(f"{cause}. Its values are held", _choices(unitless, lambda _: ("µg/L", "mg/L")))
+        cause = f"no unit is given for {_names(unitless)}, for which several are in use"
+        yield Doubt(f"{cause}. Its values are held", _choices(unitless, lambda one: USUAL_UNITS[one.unit]))
+    if too_high := [(table, one) for table, one in _with_rule(labels, "likely_other_unit") if one.is_unit_assumed]:
+        cause = f"no unit is given for {_names(too_high)}, and some of them are too high for the usual one"
+        yield Doubt(f"{cause}. Their values are held", tuple(_unit_choices(too_high)))
     yield from _likely_parameters(labels)
 
 
@@ -44,6 +49,15 @@ def _choices(labels: _Placed, endings: Callable[[Parameter], Iterable[str]]) -> 
         for table, label in labels[:_MOST_SUGGESTED]
         for ending in endings(label.conversion.parameter)
     )
+
+
+def _unit_choices(labels: _Placed) -> Iterator[Suggestion]:
+    """Each keeps the basis that the name gave, as in `no3 µg/L as N`."""
+    for table, label in labels[:_MOST_SUGGESTED]:
+        parameter = label.conversion.parameter
+        for unit in filter(None, (other_unit_of(parameter.code), parameter.unit)):
+            spec = f"{parameter.code} {label.conversion.unit.replace(parameter.unit, unit)}"
+            yield Suggestion(table, label.raw_name, spec)
 
 
 def _basis_doubt(labels: _Placed, context: Context) -> Doubt:

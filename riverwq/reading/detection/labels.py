@@ -19,7 +19,8 @@ from schemas.parameters import FRACTIONS, Parameter
 _FRACTIONS = by_key(VOCABULARY["fractions"])
 _OTHER_THINGS = keys(VOCABULARY["other_things"])
 _METHOD_BASIS = re.compile(r"\bas ([np])\b")
-_USUAL_UNITS = {"µg/L": "mg/L and µg/L", "m": "feet and metres"}  # by the stored unit
+# By the stored unit, the units that are so common that a result without one cannot be read.
+USUAL_UNITS = {"µg/L": ("µg/L", "mg/L"), "m": ("m", "ft"), "m³/s": ("m³/s", "ft3/s", "L/s")}
 
 
 def meaning_of(written: Written, context: Context) -> Meaning | None:
@@ -66,6 +67,7 @@ def label_of(written: Written, meaning: Meaning | None, context: Context) -> Lab
         fraction=fraction,
         statistic=_statistic(written.statistic),
         limit_scale=limit.scale if is_limit_usable else np.nan,
+        is_unit_assumed=bool(meaning and not meaning.unit and not unit and not written.limit_unit and not written.spec),
         verdict=_verdict(written, found),
     )
 
@@ -141,8 +143,9 @@ def _catalogued(written: Written, meaning: Meaning, parameter: Parameter, contex
         either = f"as {element_of(parameter).upper()} or as {parameter.basis}"
         fault = f"{written.name!r} does not say whether it is weighed {either}; the source's `nutrients_as` can say"
         return replace(found, unit=f"{found.unit} as ?", rule="unclear_basis", fault=fault)
-    if _lacks_unit(written, meaning, parameter):
-        cause = f"{written.name!r} has no unit, and is given in both {_USUAL_UNITS[parameter.unit]}"
+    was_stored_so = context.is_from_format_1 and parameter.in_samples
+    if _lacks_unit(written, meaning, parameter) and not was_stored_so:
+        cause = f"{written.name!r} has no unit, and may be in {' or '.join(USUAL_UNITS[parameter.unit])}"
         return replace(
             found, unit="?", rule="no_unit", fault=f"{cause}; state it in the source's `columns` or `parameters`"
         )
@@ -157,9 +160,8 @@ def _lacks_basis(meaning: Meaning, parameter: Parameter) -> bool:
 
 
 def _lacks_unit(written: Written, meaning: Meaning, parameter: Parameter) -> bool:
-    """A code such as zn_total, as riverwq publishes it, is in the stored unit."""
-    is_open = (
-        parameter.unit in _USUAL_UNITS and not parameter.is_own and (parameter.unit == "m" or not parameter.sensor)
-    )
-    is_our_code = "_" in written.name and written.name == parameter.code
+    """A code such as zn_total or discharge, written as riverwq publishes it, is in the stored unit."""
+    is_chlorophyll = parameter.unit == "µg/L" and parameter.sensor  # nobody gives it in mg/L
+    is_open = parameter.unit in USUAL_UNITS and not parameter.is_own and not is_chlorophyll
+    is_our_code = written.name == parameter.code and ("_" in written.name or parameter.in_samples)
     return is_open and not (meaning.unit or written.spec or is_our_code)

@@ -16,6 +16,8 @@ def find_long_columns(casting: Casting) -> None:
         return
     if "unit" not in casting.roles:
         _find_unit(casting)
+    if not casting.has_dates and not casting.of("unit", "value", "parameter"):  # a list of stations, or notes
+        return
     _find_parameter(casting, has_wide_results)
     if casting.of("parameter", "code"):
         _find_value(casting, has_wide_results)
@@ -49,10 +51,17 @@ def _find_parameter(casting: Casting, has_wide_results: bool) -> None:
             says_more = known_share(column) > max(0.2, *map(known_share, named))
             if says_more and determines([column], named[0]) and determines(named, column):
                 casting.find("parameter", column, "its cells name parameters")
-    elif best := max((one for one in words if known_share(one) >= 0.1), key=known_share, default=None):
-        casting.find("parameter", best, "its cells name parameters")
+    elif likely := [one for one in words if known_share(one) >= 0.1 and not _has_one_symbol(one, casting)]:
+        casting.find("parameter", max(well_filled(likely), key=known_share), "its cells name parameters")
     elif "unit" in casting.roles and not has_wide_results:
         _find_foreign_parameter(casting, words)
+
+
+def _has_one_symbol(column: Contents, casting: Casting) -> bool:
+    """CO alone is more likely a state or someone's initials than cobalt, unless the table also has units."""
+    known = [text for text in column.texts if understand(text, casting.context.catalogue)]
+    is_one_symbol = len(known) == 1 and len(known[0]) <= 2 and known[0] != "pH"
+    return is_one_symbol and not casting.of("unit", "value") and not hints_at(column.header, "parameter")
 
 
 def _find_foreign_parameter(casting: Casting, words: list[Contents]) -> None:
@@ -68,6 +77,8 @@ def _find_value(casting: Casting, has_wide_results: bool) -> None:
     for column in casting.free:
         if hints_at(column.header, "limit") and column.numbers > 0.5 and "upper" not in key(column.header):
             casting.give("detection_limit", column, "a word of its header, and its numbers")
+        elif hints_at(column.header, "limit") and "limit_unit" not in casting.roles and _holds_units(column):
+            casting.give("limit_unit", column, "a word of its header, and its units")
     if "value" in casting.roles or has_wide_results:
         return
     sample = casting.of("station", "date", "time")

@@ -9,13 +9,14 @@ import numpy as np
 
 from riverwq.reading.cells.column import Cells, matches
 from riverwq.reading.plan import Doubt, Effect, Results
-from riverwq.reading.spelling.dates import possible_orders
+from riverwq.reading.spelling.dates import parse_date, possible_orders
 from riverwq.reading.spelling.numbers import EITHER, Numbers, decimal_mark
 from riverwq.reading.table import Table
 from schemas.errors import FileRejectedError, Suggestion
 from schemas.sources import Source
 
 _NO_RESULT_CODE = r"^-9{3,6}([.,]0+)?$"
+_POSITIVE_CODE = r"^9{4,6}([.,]0+)?$"
 _LEAST_CODES = 3
 _FAR_BELOW_A_THOUSAND = 500
 _CODES_NOT_LIMITS = (-1, -9, -88, -99)  # these usually mean no result
@@ -36,6 +37,13 @@ def date_orders(table: Table, days: Cells, settled: Mapping[str, str]) -> tuple[
 
     orders = {mark: _order(mark, dates, settled.get(mark), example) for mark, dates in fitting.items()}
     return orders, {mark: order for mark, order in orders.items() if fitting[mark].get(order)}
+
+
+def fits_order(days: Cells, order: str) -> bool:
+    """A header may still say dd/mm/yyyy after a spreadsheet has saved its cells month first."""
+    others = [dict.fromkeys("./- ", other) for other in ("dmy", "mdy")]
+    unread = [text for text in days.texts if not parse_date(text, dict.fromkeys("./- ", order))]
+    return not any(parse_date(text, other) for text in unread for other in others)
 
 
 def _order(mark: str, dates: dict[str, list[int]], settled: str | None, example: Callable[[list[int]], str]) -> str:
@@ -66,7 +74,16 @@ def no_result_codes(table: Table, columns: list[Results]) -> list[str]:
     for cells in (table.columns[results.position] for results in columns):
         for code in np.flatnonzero(matches(cells.distinct, _NO_RESULT_CODE)) if cells.has_prefix("-999") else ():
             counts[re.split("[.,]", cells.distinct[code].as_py())[0]] += cells.counts[code]
-    return [text for text, count in counts.items() if count >= _LEAST_CODES]
+    return [text for text, count in counts.items() if count >= _LEAST_CODES] + _positive_codes(table, columns)
+
+
+def _positive_codes(table: Table, columns: list[Results]) -> list[str]:
+    """9999 may be a real result in one column, but not again and again in several."""
+    columns_with: Counter[str] = Counter()
+    for cells in (table.columns[results.position] for results in columns if not results.is_long):
+        for code in np.flatnonzero(matches(cells.distinct, _POSITIVE_CODE)) if cells.has_prefix("9999") else ():
+            columns_with[re.split("[.,]", cells.distinct[code].as_py())[0]] += cells.counts[code] >= _LEAST_CODES
+    return [text for text, count in columns_with.items() if count > 1]
 
 
 def with_decimals(

@@ -8,8 +8,10 @@ from riverwq.reading.detection.casting import Casting
 from riverwq.reading.detection.columns import result_columns, without_empty
 from riverwq.reading.detection.contents import Contents
 from riverwq.reading.detection.effects import table_effects
-from riverwq.reading.detection.headers import IGNORE, date_order_in, preset_of
+from riverwq.reading.detection.headers import IGNORE, date_order_in, hints_at, preset_of
 from riverwq.reading.detection.label_doubts import label_doubts
+from riverwq.reading.detection.magnitudes import with_magnitudes
+from riverwq.reading.detection.namesakes import namesake_effects
 from riverwq.reading.detection.naming import with_labels
 from riverwq.reading.detection.roles import cast
 from riverwq.reading.detection.series import with_series
@@ -37,7 +39,7 @@ def make_plan(table: Table, context: Context) -> Plan:
     casting = cast(table, replace(context, source=source), settled, has_preset=bool(preset), has_station=bool(station))
     columns, loose_marks = result_columns(table, casting)
     plan = Plan(source, preset, {}, {}, station="" if "station" in casting.roles else station)
-    if _lists_stations(casting, columns):
+    if _lists_stations(table, casting, columns):
         lost_rows = (f"row {row} is not read: {why}" for row, why in table.misshapen.items())
         return _noted(_with_roles(plan, table, casting, []), *lost_rows)
     refusals.refuse_lacking(table, casting, columns, has_station=bool(station))
@@ -57,13 +59,17 @@ def _noted(plan: Plan, *notes: str) -> Plan:
     return replace(plan, notes=(*plan.notes, *notes))
 
 
-def _lists_stations(casting: Casting, columns: list[Results]) -> bool:
+def _lists_stations(table: Table, casting: Casting, columns: list[Results]) -> bool:
     """Stations with facts about them. Other numbers, such as an area, are not results where nothing is dated."""
     has_results = any(one.is_long or casting.names_parameter(casting.columns[one.position]) for one in columns)
     is_dated = casting.has_dates and "date" not in casting.by_contents
     if "station" not in casting.roles or not casting.of(*STATION_FACTS) or has_results or is_dated:
         return False
     stations = casting.of("station")[0]
+    # A workbook's later sheets may list methods or analysts, also with an `ID` and a `Name`.
+    is_of_places = casting.of("river", "river_km", "latitude") or hints_at(table.name, "station")
+    if table.number and key(stations.header) == "id" and not is_of_places:
+        return False
     return len(stations.cells.distinct) >= stations.filled / 2
 
 
@@ -76,7 +82,7 @@ def _with_roles(plan: Plan, table: Table, casting: Casting, columns: list[Result
     found = {role: roles[role] for role in casting.by_contents if role in roles}
     notes = [
         f"{table.title(found[role][-1])!r} is taken as the {role} ({casting.evidence[found[role][-1]]})"
-        for role in ("station", "date", "parameter", "value")
+        for role in ("station", "date", "year", "month", "day", "parameter", "value")
         if role in found
     ]
     if plan.station and not plan.source.station:
@@ -120,12 +126,15 @@ def _with_results(plan: Plan, table: Table, casting: Casting, columns: list[Resu
     columns = with_labels(table, columns, casting.declared, context, has_preset=bool(plan.preset))
     refusals.refuse_unnamed(table, columns)
     columns, decimal = notation.with_decimals(table, columns, plan.source, settled.decimal)
+    if not context.is_from_format_1:
+        columns = with_magnitudes(table, columns, plan.source)
     return replace(plan, results=tuple(columns), settled=replace(plan.settled, decimal=decimal))
 
 
 def _with_dates(plan: Plan, table: Table, casting: Casting, settled: Settled) -> Plan:
     days, clocks = table.days_and_clocks(plan.roles, plan.source)
-    if stated := plan.source.date_order or date_order_in("".join(column.header for column in casting.of("date"))):
+    in_header = date_order_in("".join(column.header for column in casting.of("date")))
+    if stated := plan.source.date_order or (in_header if in_header and notation.fits_order(days, in_header) else None):
         orders = dict.fromkeys("./- ", stated)
     else:
         orders, shown = notation.date_orders(table, days, settled.date_orders)
@@ -154,6 +163,9 @@ def _with_series(plan: Plan, table: Table, settled: Settled, is_assumed_not: boo
 def _with_effects(plan: Plan, table: Table, casting: Casting, loose_marks: list[int]) -> Plan:
     columns = list(plan.results)
     effects, doubts = table_effects(table, casting, columns, loose_marks)
+    stations = plan.roles.get("station", ()) if not (plan.preset or casting.context.is_from_format_1) else ()
+    if stations and stations[0] not in effects and (found := namesake_effects(casting, table.title(stations[0]))):
+        effects[stations[0]], doubts = found[0], [*doubts, found[1]]
     doubts += label_doubts(columns, casting.context)
     doubts += notation.negative_doubts(table, columns, effects, plan.source)
     unused = tuple(at for at in plan.unused if at not in effects)

@@ -6,10 +6,12 @@ import numpy as np
 
 from riverwq.reading.cells.column import Cells
 from riverwq.reading.detection.casting import Casting
+from riverwq.reading.detection.contents import Contents
 from riverwq.reading.detection.headers import role_of
 from riverwq.reading.plan import Results
 from riverwq.reading.spelling.dates import parse_date
 from riverwq.reading.spelling.names import is_unit, understand_unit
+from riverwq.reading.spelling.numbers import starts_with_number
 from riverwq.reading.spelling.words import key
 from riverwq.reading.table import Roles, Table
 from schemas.errors import FileRejectedError, NoResultsError, Suggestion
@@ -32,9 +34,15 @@ def refuse_lacking(table: Table, casting: Casting, columns: Sequence[Results], h
     has_known = any(
         one.is_long or one.position in casting.declared or casting.names_parameter(casting.columns[one.position])
         for one in columns
+        if not _has_only_words(casting.columns[one.position])
     )
     would_lose_results = has_known and (casting.has_dates or "station" in casting.roles)
     raise (FileRejectedError if would_lose_results else NoResultsError)(cause, suggestions)
+
+
+def _has_only_words(column: Contents) -> bool:
+    """A template's sheet of instructions has the headers of results, with advice in place of numbers."""
+    return bool(column.filled) and not column.results and not column.share(starts_with_number)
 
 
 def _is_a_row_of_dates(row: Sequence[str]) -> bool:

@@ -80,8 +80,14 @@ def _could_be_station(column: Contents, casting: Casting) -> bool:
     # Whole numbers are results or counters, unless something says otherwise.
     if column.share(lambda text: re.fullmatch(r"\d+(\.0)?", text)) <= 0.9 or split_unit(column.header)[1].unit:
         return False
-    repeats_in_long_table = casting.is_long and len(column.texts) < column.filled
+    repeats_in_long_table = casting.is_long and len(column.texts) < column.filled and _spans_parameters(column, casting)
     return is_hinted or key(column.header) == "id" or repeats_in_long_table or _has_fixed_place(column, casting)
+
+
+def _spans_parameters(column: Contents, casting: Casting) -> bool:
+    """A station's number stands beside several parameters. Numbers that each go with one are results or limits."""
+    parameter = casting.of("parameter", "code")[0]
+    return len(parameter.texts) == 1 or count_distinct(column, parameter) >= 1.5 * count_distinct(column)
 
 
 def _answers_a_question(column: Contents) -> bool:

@@ -5,7 +5,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
 
-from riverwq.reading.detection.headers import known_role, role_of
+from riverwq.reading.cells.column import Cells
+from riverwq.reading.detection.contents import Contents, contents_of
+from riverwq.reading.detection.headers import hints_at, known_role, role_of, rules_out
 from riverwq.reading.plan import Context, Results
 from riverwq.reading.spelling.asides import depth_in, is_near_the_bed
 from riverwq.reading.spelling.conversions import combined, conversion
@@ -32,6 +34,30 @@ def titled(table: Table, role: str) -> str:
         if (own == role or (own, role) == ("name", "station")) and not role_of(value) and not is_date(value):
             found.append((own != role, rank, value))
     return min(found, default=(False, 0, ""))[2]
+
+
+def with_titled_date(table: Table, context: Context) -> Table:
+    """A sheet of one day's samples may give that day only above the table, as in `Date sampled: 16 May 2023`."""
+    dates = {
+        value
+        for label, value in _labelled_titles(table.titles[:_TITLE_ROWS])
+        if hints_at(label, "date") and role_of(label) == "date" and is_date(value)
+    }
+    if len(dates) != 1 or any(_may_date_samples(column) for column in contents_of(table, context.source)):
+        return table
+    (day,) = dates
+    return replace(
+        table,
+        header=[*table.header, "Sample date"],
+        columns=[*table.columns, Cells.repeating(day, len(table))],
+        rows_below=[[*row, ""] for row in table.rows_below],
+        notes=(*table.notes, f"the date {day!r} is taken from the title"),
+    )
+
+
+def _may_date_samples(column: Contents) -> bool:
+    is_dates = role_of(column.header) in ("date", "year", "month", "day") or column.share(is_date) > 0.3
+    return is_dates and not rules_out(column.header, "date")
 
 
 def _labelled_titles(rows: Sequence[Sequence[str]]) -> Iterator[tuple[str, str]]:

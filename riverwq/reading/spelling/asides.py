@@ -1,8 +1,9 @@
-"""What a header may say beside its parameter and unit: an instrument's serial number, or a depth."""
+"""What a header may say beside its parameter and unit: an instrument's serial number, a tag or a depth."""
 
 import re
 
 _SERIAL = re.compile(r"\((?:lgr|sen) s/n[^)]*\)", re.IGNORECASE)  # of HOBO's loggers
+_TAG = re.compile(r"[(\[](?:[a-z]+ ?[:=] ?|#)\d+[)\]]", re.IGNORECASE)  # a database's key, as in [p:708] or (id=12)
 _METRES = r"(?P<metres>-?\d+(?:[.,]\d+)?) ?m"
 _DEPTH_WORD = r"(?:depth|deep|tiefe|profondeur|profundidad|diepte|djup)"
 _DEPTH = re.compile(rf"(?:[(\[]|@ ?|\bat )(?:{_DEPTH_WORD}:? )?{_METRES}(?: {_DEPTH_WORD})?(?:[)\]]|$)", re.IGNORECASE)
@@ -10,7 +11,7 @@ _ABOVE_BED = re.compile(rf"[(\[]{_METRES} (?:ü\.|über|above) (?:grund|bottom|b
 
 
 def without_asides(label: str) -> str:
-    for pattern in (_SERIAL, _DEPTH, _ABOVE_BED):
+    for pattern in (_SERIAL, _TAG, _DEPTH, _ABOVE_BED):
         label = pattern.sub("", label)
     return label
 

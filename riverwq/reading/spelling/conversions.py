@@ -129,6 +129,8 @@ def _factor(unit: Unit, basis: str | None, stored: Unit, parameter: Parameter, c
     if stored.kind != "mass":
         is_bare_number = unit.kind in ("number", "ph") and stored.kind in ("number", "ph", "salinity")
         return 1.0 if unit.kind == stored.kind or is_bare_number else None
+    if parameter.code == "tds" and unit.kind == "salinity" and not unit.text.startswith("ps"):
+        return 1000.0  # meters give dissolved solids in parts per thousand, which is g/L
     if unit.kind == "mass":
         return _stored_per_weighed(basis, parameter, catalogue)
     return {"moles": parameter.molar_mass, "equivalents": parameter.equivalent_mass}.get(unit.kind)

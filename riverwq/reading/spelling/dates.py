@@ -16,7 +16,8 @@ EXCEL_EPOCH = datetime(1899, 12, 30)
 NO_TIME = np.timedelta64("NaT", "s")
 
 _DATE_AND_TIME = r"(?s)^(?P<date>.*?)(?:[\sT,_]+(?P<time>\d\d?[:h]\d\d.*|\d\d?\.\d\d|\d{4}(?:\d\d)?Z))?$"
-_BARE_CLOCK = r"^(\d+[-/.]\d+[-/.]\d+ +\d\d)(\d\d)$"
+_BARE_CLOCK = r"^((?:\d+[-/.]\d+[-/.]\d+|\d{8}) +\d\d)(\d\d)$"
+_EAST_ASIAN = re.compile(r"(\d{4})(?:[年년] ?|\. )(\d\d?)(?:[月월] ?|\. )(\d\d?)[日일.]?")
 _YEAR_FIRST = re.compile(r"(\d{4})([-/. ])(\d\d?)(?:\2(\d\d?))?\.?")
 _YEAR_LAST = re.compile(r"(\d\d?)([-/. ]) ?(\d\d?)\2 ?(\d{4}|\d\d)\.?")
 _MONTH_AND_YEAR = re.compile(r"(\d\d?)[-/.](\d{4})")
@@ -73,6 +74,8 @@ def zone_of(clock: str) -> str:
 
 def parse_date(text: str, orders: Mapping[str, str] | None = None) -> datetime | None:
     """A month alone is its first day."""
+    if found := _EAST_ASIAN.fullmatch(text):
+        return _day(found[1], found[2], found[3])
     text = re.sub(r" ?[гр]\.?$", "", fold(text))  # for "year", in Russian and Ukrainian
     if found := _YEAR_FIRST.fullmatch(text):
         return _day(found[1], found[3], found[4] or "1")

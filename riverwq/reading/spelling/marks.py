@@ -1,14 +1,19 @@
 """What a lab's mark says of a result. The marks themselves are in schemas/marks.toml."""
 
 import re
-from functools import cache
+from functools import cache, lru_cache
 
-from riverwq.reading.spelling.words import VOCABULARY, by_key, fold, key
+from riverwq.reading.spelling.words import VOCABULARY, by_key, fold, key, with_spaces
 from schemas.declarations import declared
 from schemas.sources import Source
 
 _MISSING = {fold(word) for word in VOCABULARY["missing"]}
-_ASKS, _ANSWERS = by_key(VOCABULARY["non_detect_if"]), by_key(VOCABULARY["answers"])
+_ANSWERS = by_key(VOCABULARY["answers"])
+_QUESTIONS = {
+    header: (remark, answer)
+    for answer in ("yes", "no")
+    for header, remark in by_key(VOCABULARY[f"if_{answer}"]).items()
+}
 _SEVERAL_CODES = re.compile(r"(?:[A-Z<>][A-Z\d+-]{0,5}[,;:/ ]+)+[A-Za-z<>][A-Z\d+-]{0,5}")
 # `Below the limit of quantification` and its opposite, in the languages of the usual exports.
 _SUBJECT = r"(?:(?:result\w*|val\w+|(?:mess)?wert) )?(?:is )?"
@@ -19,6 +24,7 @@ _PHRASES = {
     # A value that is merely above the detection limit is an ordinary one.
     ">": re.compile(rf"{_SUBJECT}above (?:the )?(?:upper |detection/){_LIMIT}"),
 }
+_AROUND_A_QUESTION = re.compile(r"^(?:is|was|result|value) | (?:flag|indicator|ind|y n|yn|yes no)$")
 _AGENCY_HEADERS = {"wqx": "measurequalifier", "usgs_daily": r"\d{10}cd$"}  # these keep their codes in any file
 _SIDES = {"left": "<", "right": ">"}  # as statisticians name censored values
 _SIDE_HEADERS = ("symbol", "censoring", "censored", "censor", "cen")
@@ -52,6 +58,22 @@ def remark_in_cell(text: str, source: Source) -> str:
     return known or next((sign for sign, phrase in _PHRASES.items() if phrase.fullmatch(fold(text))), "")
 
 
+@lru_cache(maxsize=1 << 12)
+def question_in(header: str) -> tuple[str, str] | None:
+    """For a header such as `Less than detection limit?`: the remark that it asks about, and the answer for it."""
+    words = " ".join(re.findall(r"[<>]|[^\W_]+", fold(with_spaces(header))))
+    words = _AROUND_A_QUESTION.sub("", words).strip()
+    if known := _QUESTIONS.get(key(header)) or _QUESTIONS.get(key(words)):
+        return known
+    sign = _words("anywhere").get(_compact(words)) if len(words) > 1 or words in ("<", ">") else None
+    sign = sign or next((sign for sign, phrase in _PHRASES.items() if phrase.fullmatch(words)), None)
+    return (sign, "yes") if sign in ("<", ">") else None
+
+
+def is_answer(text: str) -> bool:
+    return key(text) in _ANSWERS
+
+
 def remarks_in_column(text: str, header: str, source: Source) -> frozenset[str]:
     """What a cell in a column of marks says. It may hold several marks, or answer its header with yes or no.
 
@@ -60,8 +82,9 @@ def remarks_in_column(text: str, header: str, source: Source) -> frozenset[str]:
     if text not in source.remarks:
         if key(header) in _SIDE_HEADERS and key(text) in _SIDES:
             return frozenset([_SIDES[key(text)]])
-        if key(header) in _ASKS and (answer := _ANSWERS.get(key(text))):
-            return frozenset(["<"] if answer == _ASKS[key(header)] else [])
+        if (question := question_in(header)) and (answer := _ANSWERS.get(key(text))):
+            remark, telling_answer = question
+            return frozenset([remark] if answer == telling_answer else [])
     agency = _agency_codes(source.marks or _agency_of(header))
 
     def remark_of(mark: str) -> str:

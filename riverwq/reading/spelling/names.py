@@ -6,9 +6,9 @@ from functools import lru_cache
 from itertools import combinations
 
 from riverwq.reading.spelling.asides import without_asides
-from riverwq.reading.spelling.units import Unit, find_unit, unit_alone
+from riverwq.reading.spelling.units import Unit, find_unit, parse_unit, unit_alone
 from riverwq.reading.spelling.words import BRACKETS, VOCABULARY, by_key, fold, key, keys, tokens
-from schemas.parameters import Catalogue, Parameter
+from schemas.parameters import FRACTIONS, Catalogue, Parameter
 
 LONGEST_NAME = 200
 _BASES = by_key(VOCABULARY["bases"])
@@ -25,7 +25,8 @@ _BASIS_UNKNOWN = re.compile(r"basis unknown")
 _CALCULATED = re.compile(r"(?<![^\W_])calc(?:ulated|d)?(?![^\W_])")
 _AT_TEMPERATURE = re.compile(r"(?:\b(?:at|bei|a)\s*)?(?<![\d.])(2[05])(?!\d)\s*((?:°|deg\w*\.?|o)?\s*c(?![^\W_]))?")
 _DRIED_AT = re.compile(r"(?:\bat|@)?\s*(?<![\d.])(?:103-105|105|180)\s*(?:°|deg\w*\.?|o)?\s*c(?![^\W_])")
-_TRAILING_UNIT = re.compile(r"[\s,]+(\S+/\S+)$|[_,\s]+([cf]|m|cm|ft)$")
+_NAME_AND_SYMBOL = re.compile(r"(?<=[a-z]{3})(?=[A-Z])")  # TotalN or TempF, but not pH or mgL
+_TRAILING_UNIT = re.compile(r"[\s,]+(\S+/\S+)$|[_,.\s]+([cf]|[cmu]?m|ft|mpn|cfu)\.?$")
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,18 @@ class Meaning:
     is_of_the_lab: bool = False
     is_symbol: bool = False  # NO3, as against the word nitrate
     is_vague: bool = False
+
+
+@dataclass(frozen=True)
+class _Details:
+    """What a label says apart from the words of its name."""
+
+    unit: Unit | None
+    basis: str | None  # after "as"
+    is_basis_unknown: bool
+    choice: int | None
+    is_calculated: bool
+    temperature: re.Match[str] | None  # 20 or 25, and then its °C if that is written
 
 
 @dataclass(frozen=True)
@@ -94,7 +107,13 @@ def understand(label: str, catalogue: Catalogue) -> Meaning | None:
     """The parameter that a label names, or None for one that the catalogue does not have."""
     if len(label) > LONGEST_NAME or re.match(r"(?i)ce\b(?!.*(s/|mho))", label):  # cerium, unless its unit makes it EC
         return None
-    text = fold(without_asides(label))
+    label = without_asides(label)
+    spaced = _NAME_AND_SYMBOL.sub(" ", label)
+    return _read_label(label, catalogue) or (_read_label(spaced, catalogue) if spaced != label else None)
+
+
+def _read_label(label: str, catalogue: Catalogue) -> Meaning | None:
+    text = fold(label)
     return _read_exactly(text, catalogue) or _read(text, catalogue) or _read_with_odd_unit(text, label, catalogue)
 
 
@@ -149,40 +168,50 @@ def _read_exactly(text: str, catalogue: Catalogue) -> Meaning | None:
 
 
 def _read(text: str, catalogue: Catalogue) -> Meaning | None:
-    choice, text = _cut(_CHOICE, text)
-    basis_unknown, text = _cut(_BASIS_UNKNOWN, text)
-    calculated, text = _cut(_CALCULATED, text)
-    _, text = _cut(_DRIED_AT, text)
-    temperature, text = _cut(_AT_TEMPERATURE, text)
-    unit, text = find_unit(text)
-    stated_basis, text = _cut(_AS_BASIS, _AS_ELEMENT.sub(r"as \1", text))
+    details, text = _without_details(text)
     words = _spelled_out(text, catalogue)
     parts = _in_order(words, catalogue) or _in_any_order(words, catalogue)
     if parts is None or len(parts["basis"]) > 1:
         return None
     fraction = next((kind for kind in ("dissolved", "total") if kind in parts["word"]), None)
     element = next(iter(parts["basis"]), None)
-    basis = stated_basis[1] if stated_basis else element or _element(unit.basis if unit else None)
+    basis = details.basis or element or _element(details.unit.basis if details.unit else None)
     name = _named_parameter(parts, fraction, element, basis, catalogue)
-    if name is None or (temperature and name != "ec" and not temperature[2]):  # BOD20 is not BOD5
+    if name is None or _is_another_quantity(catalogue[name], details):
         return None
-    if unit and unit.kind == "percent" and not (catalogue[name].in_percent or catalogue[name].unit == "%"):
-        return None  # Na% is a share of the cations
-    if unit and unit.kind == "voltage" and not catalogue[name].is_own:
-        return None  # `pH mV` is the electrode's own signal
     index = _index(catalogue)
     return Meaning(
         name=name,
-        unit=unit,
-        basis="unknown" if basis_unknown else basis,
+        unit=details.unit,
+        basis="unknown" if details.is_basis_unknown else basis,
         fraction=fraction,
-        choice=int(choice[1]) - 1 if choice else int(bool(parts["name"] & index.second)),
-        calculated=bool(calculated),
-        at_20_degrees=bool(temperature and temperature[1] == "20"),
+        choice=int(bool(parts["name"] & index.second)) if details.choice is None else details.choice,
+        calculated=details.is_calculated,
+        at_20_degrees=bool(details.temperature and details.temperature[1] == "20"),
         is_of_the_lab="lab" in parts["word"],
         is_symbol=any(re.search(r"\d", phrase) for phrase in parts["name"]),
-        is_vague=bool(parts["name"]) and parts["name"] <= index.vague and not {"reactive"} & parts["word"],
+        is_vague=bool(parts["name"]) and parts["name"] <= index.vague and "reactive" not in parts["word"],
     )
+
+
+def _without_details(text: str) -> tuple[_Details, str]:
+    choice, text = _cut(_CHOICE, text)
+    basis_unknown, text = _cut(_BASIS_UNKNOWN, text)
+    calculated, text = _cut(_CALCULATED, text)
+    _, text = _cut(_DRIED_AT, text)
+    temperature, text = _cut(_AT_TEMPERATURE, text)
+    unit, text = find_unit(text)
+    basis, text = _cut(_AS_BASIS, _AS_ELEMENT.sub(r"as \1", text))
+    place = int(choice[1]) - 1 if choice else None
+    return _Details(unit, basis[1] if basis else None, bool(basis_unknown), place, bool(calculated), temperature), text
+
+
+def _is_another_quantity(parameter: Parameter, details: _Details) -> bool:
+    """BOD20 is not BOD5, Na% is a share of the cations, and `pH mV` is the electrode's own signal."""
+    kind = details.unit.kind if details.unit else None
+    is_a_duration = details.temperature and parameter.code != "ec" and not details.temperature[2]
+    is_a_share = kind == "percent" and not (parameter.in_percent or parameter.unit == "%")
+    return bool(is_a_duration or is_a_share or (kind == "voltage" and not parameter.is_own))
 
 
 def _spelled_out(text: str, catalogue: Catalogue) -> list[str]:
@@ -208,6 +237,7 @@ def _named_parameter(
     # Oxygen is what a demand is weighed as, and `organic carbon, dissolved (DOC)` names one thing twice.
     codes -= {"o2"} if codes & {"bod5", "cod", "o2_saturation"} else set()
     codes -= {code for code in codes if catalogue[code].dissolved in codes}
+    codes -= {code for code in codes if any(f"{code}_{part}" in codes for part in FRACTIONS)}  # Zinc (Zn)-Total
     if not codes:
         if element == "p" and "reactive" in parts["word"]:
             return "po4"
@@ -230,14 +260,20 @@ def _read_with_odd_unit(text: str, label: str, catalogue: Catalogue) -> Meaning 
         meaning = _read_exactly(rest, catalogue) or _read(rest, catalogue)
         odd = found[found.lastindex or 0]
         if meaning and meaning.name and not meaning.unit:
-            typed = next((inner for inner in BRACKETS.findall(label) if fold(inner) == odd), odd)
-            if found.lastindex == 2 and catalogue[meaning.name].unit not in ("°C", "m"):
+            as_typed = [*BRACKETS.findall(label), *re.findall(r"[^\W_]+", label)[-1:]]  # mM is not mm
+            beside = understand_unit(next((typed for typed in as_typed if fold(typed) == odd), odd))
+            if found.lastindex == 2 and not _can_measure(beside.unit, catalogue[meaning.name]):
                 continue
-            beside = understand_unit(typed)
             return replace(
                 meaning, unit=beside.unit, unknown_unit=beside.unknown_unit, basis=meaning.basis or beside.basis
             )
     return None
+
+
+def _can_measure(unit: Unit | None, parameter: Parameter) -> bool:
+    """A few letters at the end of a name are its unit only where they fit: the F of `Temp F`, and not of `Zinc F`."""
+    stored = parse_unit(parameter.unit)
+    return bool(unit and stored and (unit.kind == stored.kind or (unit.kind == "moles" and parameter.molar_mass)))
 
 
 def _cut(pattern: re.Pattern[str], text: str) -> tuple[re.Match[str] | None, str]:

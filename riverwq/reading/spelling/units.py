@@ -61,13 +61,15 @@ def _concentration(kind: str, basis: str) -> re.Pattern[str]:
 
 # Any symbol is tried last, or `Mg mg/L` would be milligrams of mg.
 _CONCENTRATIONS = [(kind, _concentration(kind, basis)) for basis in (_COMMON_BASIS, _ANY_BASIS) for kind in _AMOUNTS]
-_CONDUCTANCE = _word(rf"{_PREFIX}(?:siemens|sie|s|mhos?|см){_PER}(?P<length>centimet(?:er|re)|cm|m|см|м){_INVERSE}")
+_CONDUCTANCE = _word(
+    rf"{_PREFIX}(?:(?<=[mu]) )?(?:siemens|sie|s|mhos?|см){_PER}(?P<length>centimet(?:er|re)|cm|m|см|м){_INVERSE}"
+)
 _SECOND = rf"{_PER}(?:second|sec|s|с){_INVERSE}"
 _COUNT = (
     r"(?:\b(?:mpn|cfu|ufc|nmp|npp|kbe|kve|pmy|no\.?|n|numbers?|counts?|col(?:onies)?|org\w*|cells"
     r"|colony forming units)|#)"
 )
-_HUNDRED_ML = r"(?:100[\s_]*(?:ml|cm3)|0\.1 ?l|hundred millilit\w+)"
+_HUNDRED_ML = r"(?:100[\s_]*(?:mls?|cm3)|dl\b|0\.1 ?l|hundred millilit\w+)"
 _FAHRENHEIT = Unit("temperature", 5 / 9, -160 / 9)
 _NAMED = {
     _word(pattern): unit
@@ -82,12 +84,12 @@ _NAMED = {
         rf"m\^?3{_PER}(?:hour|hr|h)": Unit("flow", 1 / 3600),
         rf"m\^?3{_PER}(?:day|d)": Unit("flow", 1 / 86_400),
         rf"ml{_PER}(?:day|d)": Unit("flow", 1000 / 86_400),  # megalitres
-        r"(?:deg(?:rees?)?[\s_.]*|o)(?:celsius|centigrade|c)|celsius|cel": Unit("temperature"),
+        r"(?:deg(?:rees?)?[\s_.]*|o|° ?(?=cel))(?:cel[sc]ius|centigrade|c)|cel[sc]ius|cel": Unit("temperature"),
         r"deg(?:rees?)?[\s_.]*(?:fahrenheit|f)|fahrenheit|(?<=[(\[])of(?=[)\]])|\bof$": _FAHRENHEIT,
         r"(?:ph|std|standard)[\s_]*units?|s\.?u\.?|enh|uni(?:t[ea]|dade?)s? (?:d[ei] )?ph|-?log ?\[h\+?\]?": Unit("ph"),
         r"unitless(?: value)?|dimensionless|ohne|sans unite": Unit("number"),
         r"percent(?: of saturation)?|pct": Unit("percent"),
-        r"ntu|fnu|ftu|ntru|unt|nfu|nephelometric turbidity units": Unit("turbidity"),
+        r"ntu|fnu|ftu|ntru|unt|utn|unf|nfu|nephelometric turbidity units": Unit("turbidity"),
         r"psu|pss|ppt|ppth|parts per thousand": Unit("salinity"),
         r"pcu|tcu|upc|hazen|pt[ -]?co": Unit("colour"),
         rf"m{_SECOND}(?<!ms)": Unit("velocity"),
@@ -108,10 +110,11 @@ _NAMED = {
 } | {
     re.compile(rf"(?:{_COUNT}[\s_.]*(?:/|per|pro)?|/|\bper)[\s_(]*{_HUNDRED_ML}\)?"): Unit("count"),
     re.compile(rf"{_COUNT}\s*/\s*ml\b"): Unit("count", 100),
+    re.compile(rf"{_COUNT}\s*/\s*l\b"): Unit("count", 0.1),
     re.compile(r"°\s*dh"): Unit("equivalents", 0.35663),  # German degrees of hardness
     re.compile(r"°\s*[cс]"): Unit("temperature"),
     re.compile(r"°\s*f"): _FAHRENHEIT,
-    re.compile(r"%[\s_]*(?:sat\w*)?"): Unit("percent"),
+    re.compile(r"%[\s_]*(?:(?:air[\s_]*)?sat\w*|local)?"): Unit("percent"),
     re.compile(r"‰"): Unit("salinity"),
 }  # fmt: skip
 # Too short or too common to be looked for inside a header; they count only where a unit is expected.
@@ -123,7 +126,7 @@ _ALONE = {
         "percentage": Unit("percent"), "m metre metres meter meters": Unit("length"), "cm": Unit("length", 0.01),
         "mm": Unit("length", 0.001), "ft feet": Unit("length", FOOT), "v volts": Unit("voltage", 1000),
         "1 ratio index number count": Unit("number"), "mpn cfu": Unit("count"),
-        "cu colour color": Unit("colour"),
+        "cu colour color uh": Unit("colour"), "ut": Unit("turbidity"),
     }.items()
     for spelling in spellings.split()
 }  # fmt: skip
@@ -173,4 +176,6 @@ _SPELLINGS = {parse_unit(spelling): spelling for spelling in _USUAL_UNITS}
 
 def spelled(unit: Unit) -> str:
     """A spelling without its basis, which is read again as the same unit."""
+    if unit.kind == "salinity" and unit.text:  # ppt is psu only as a salinity
+        return unit.text
     return _SPELLINGS.get(replace(unit, basis=None), unit.text)

@@ -1,5 +1,6 @@
 """Comparing what people typed, whatever its case, accents, spacing and punctuation."""
 
+import html
 import re
 import unicodedata
 from collections.abc import Iterable, Mapping
@@ -16,9 +17,11 @@ _LOOKALIKES = str.maketrans({"μ": "u", "−": "-", "–": "-", "\u200b": None, 
 @lru_cache(maxsize=1 << 16)
 def fold(text: str) -> str:
     """Lower case, without accents or sub- and superscripts, and singly spaced."""
+    text = html.unescape(text) if "&" in text and ";" in text else text  # web exports leave &deg;C and &micro;S
     if text.isascii():
         return " ".join(text.lower().split())
-    letters = unicodedata.normalize("NFKD", text).casefold().translate(_LOOKALIKES)
+    letters = unicodedata.normalize("NFKD", text).casefold()
+    letters = letters.replace("μ ", "μ").translate(_LOOKALIKES)  # or `µ g/L` would be read as g/L
     return " ".join("".join(c for c in letters if not unicodedata.combining(c)).split())
 
 
@@ -26,9 +29,14 @@ def tokens(text: str) -> list[str]:
     return re.findall(r"[^\W_]+", fold(text))
 
 
+def with_spaces(header: str) -> str:
+    """`sampleMaterialType` becomes `sample Material Type`."""
+    return _JOINT.sub(" ", header)
+
+
 def header_words(header: str) -> set[str]:
     """The words of a header, also where they are joined as in sampleMaterialType or depth1."""
-    return {*tokens(header), *tokens(_JOINT.sub(" ", header))}
+    return {*tokens(header), *tokens(with_spaces(header))}
 
 
 @lru_cache(maxsize=1 << 16)
