@@ -267,3 +267,21 @@ def test_a_limit_may_have_its_own_unit_under_an_unknown_header():
 def test_a_blank_in_the_place_of_a_station_is_set_aside():
     rows = (f"{name},2023-05-16,7" for name in ("Mill-BLANK", "Field blank 2", "DI water", "Blank Creek", "Blanco"))
     assert fates("\n".join(["Station,Date,pH", *rows])) == [*["set aside"] * 3, "ph=7", "ph=7"]
+
+
+@pytest.mark.parametrize(
+    ("header", "last"), [("Location type", "held"), ("Xyz", "held"), ("Type", "set aside"), ("Water source", "ph=7")]
+)
+def test_a_reservoir_among_other_kinds_of_site_is_not_river_water(header, last):
+    kinds = ("Mainstem", "Inflow", "Outflow", "Stream", "Reservoir")
+    assert fates(table(f"{header},pH", *(f"{kind},7" for kind in kinds))) == [*["ph=7"] * 4, last]
+
+
+@pytest.mark.parametrize(("header", "limit"), [("REC_LIMIT_LOW", 90), ("Guideline limit", 250), ("LOD", 9999999)])
+def test_a_non_detect_takes_no_other_number_for_its_limit(header, limit):
+    assert fates(table(f"{LONG},{header}", f"Chloride,ND,mg/L,{limit}")) == ["cl=<"]
+
+
+def test_a_fraction_may_be_described_at_length():
+    rows = ("Zinc,3,µg/L,Dissolved - 0.45 µm filter", "Zinc,4,µg/L,Dissolved volatile")
+    assert fates(table(f"{LONG},Fraction", *rows)) == ["zn_dissolved=3", "zinc_dissolved_volatile=4"]

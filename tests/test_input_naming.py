@@ -6,6 +6,7 @@ from helpers import read
 from riverwq.reading.plan import Context
 from riverwq.reading.reader import read_file
 from riverwq.reading.spelling.words import key
+from schemas.errors import Suggestion
 from schemas.parameters import PARAMETERS
 from schemas.sources import Source
 
@@ -226,3 +227,23 @@ def test_a_unit_that_the_source_states_is_not_doubted():
 def test_9999_is_a_code_only_where_several_columns_repeat_it():
     assert fates(table("Cl;TSS", *["9999;9999"] * 3, "5;6")) == "cl=5 tss=6"
     assert fates(table("Cl;TSS", *["5;9999"] * 3)).count("tss=9999") == 3
+
+
+def test_a_row_of_units_may_have_saturation_and_nanomoles():
+    content = "Station;Date;DO SAT;Zn;DO\n;;%Sat;nM;mg/L\nA;2023-05-16;85;1000;9\n"
+    assert fates(content) == "o2_saturation=85 zn=65.38 o2=9"
+
+
+def test_ec_that_is_hundreds_of_times_what_the_ions_give_is_held():
+    """Calcium is ten times too high as well, so that EC and the ions agree in no unit."""
+    rows = [f"{ec};45;0.7;3;26;0.7;0.2" for ec in (44, 45, 46)]
+    held = read(table("EC (mS/cm);Ca;Mg;Na;HCO3;Cl;SO4", *rows)).held
+    assert list(zip(held["parameter"], held["rule"], strict=True)) == [("ec", "likely_other_unit")] * 3
+
+
+@pytest.mark.parametrize(("kinds", "is_sure"), [(2, True), (40, False)])
+def test_negatives_of_many_sizes_may_be_noise_and_not_limits(kinds, is_sure):
+    rows = [f"-0.{10 + number % kinds};-0.{10 + number % kinds}" for number in range(120)]
+    content = "\n".join(["Station;Date;Cl;SO4", *(f"S{number};2023-05-16;{row}" for number, row in enumerate(rows))])
+    ((_, plan),) = read_file(content.encode(), Context(Source(), PARAMETERS)).plans
+    assert plan.doubts[0].suggestions == (Suggestion("", "negative_means", "<", is_sure),)

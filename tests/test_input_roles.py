@@ -212,6 +212,8 @@ def placed(content, **source):
         ("Site,Date (yyyy-mm-dd)", "A,5/16/2023", "A 2023-05-16 00:00"),
         ("Site,Date", "A,2023年5月16日", "A 2023-05-16 00:00"),
         ("Site,Date", "A,20230516 0930", "A 2023-05-16 09:30"),
+        ("Site,Date", "A,16.05.2023 09.30.00 +02:00", "A 2023-05-16 09:30"),
+        ("Site,Abc,Xyz", "A,5/16/2023,5/16/2023 9:30", "A 2023-05-16 09:30"),
         ("Site,Date,Time", "A,2023-05-16,morning", "A 2023-05-16 00:00"),
         ("Site,Date,Time,Xyz", "A,2023-05-16,2:30,PM", "A 2023-05-16 14:30"),
         ("Site,Date,Hour,Minute", "A,2023-05-16,14,5", "A 2023-05-16 14:05"),
@@ -258,3 +260,15 @@ def test_one_stations_results_are_not_taken_for_the_ids_of_stations():
     rows = ["2023-05-16,Chloride,mg/L,3,4", "2023-05-16,pH,,7,7.1", "2023-06-16,Chloride,mg/L,3,5"]
     with pytest.raises(FileRejectedError):
         contents_of("\n".join(["Date,Parameter,Unit,Mill,Weir", *rows]))
+
+
+def test_numbers_that_recur_are_not_taken_for_the_station_beside_better_names():
+    visits = [("Mill", 10), ("Weir", 10), ("Ford", 11)]
+    rows = [f"{site},2023-05-16 {hour}:00,{name},3.5,1" for site, hour in visits for name in ("Cl", "SO4")]
+    with pytest.raises(FileRejectedError, match="'Xyz' and 'Cut' could each be the station"):
+        contents_of("\n".join(["Xyz,Date,Analyte,Result,Cut", *rows]))
+
+
+def test_a_sheet_with_a_column_for_each_station_is_refused_as_such():
+    with pytest.raises(FileRejectedError, match="a column for each station"):
+        contents_of(xlsx(BOD=[["Date", "Mill", "Weir"], ["2023-05-16", 1.5, 2.5]]))

@@ -16,6 +16,7 @@ _NEEDED = [ion for ion in MAJOR_IONS if ion != "na"]
 _USED = ("ec", *IONS, "alkalinity", "salinity", "tds")
 _EC_PER_UNIT = {"salinity": 1700, "tds": 1.55}  # µS/cm for 1 psu and for 1 mg/L, roughly
 _FAR_OFF = np.log(3)  # those rough figures tell only a thousandfold error
+_ROUGHLY = np.log(6)
 _LEAST_EC = 3  # µS/cm; purer water than rain
 _SAMPLES_JUDGED = 200  # of each station
 _MOST_MILLISIEMENS, _SEA_WATER = 200, 60_000  # mS/cm of the strongest brine, and µS/cm of the sea
@@ -65,7 +66,7 @@ def _against_ions(table: pd.DataFrame, analyses: pd.Series, station_count: int) 
     deliveries = as_labelled.index // station_count
 
     def unless_a_slip(gap: pd.Series) -> pd.Series:
-        """One odd sample among sound ones is left to the sample checks."""
+        """A station that alone disagrees, in one or two samples, is left to the checks of single samples."""
         agreeing = gap < _AGREE
         is_usual = agreeing.groupby(deliveries).transform("sum") >= as_labelled.groupby(deliveries).transform("sum")
         return agreeing & (is_usual | ((analyses * agreeing).groupby(deliveries).transform("max") >= 3))
@@ -74,6 +75,9 @@ def _against_ions(table: pd.DataFrame, analyses: pd.Series, station_count: int) 
     yield (*MAJOR_IONS, "k", "alkalinity"), in_equivalents, "the ions agree with the file's EC only as meq/L"
     for unit, scale in _EC_UNITS.items():
         yield ["ec"], unless_a_slip(_gap(table, from_ions, scale)), f"EC agrees with the file's ions only as {unit}"
+    # No fault in one ion explains so wide a gap, so here the two need not agree closely after the correction.
+    is_far_too_high = (_gap(table, from_ions, 0.001) < _ROUGHLY) & (analyses >= 3)
+    yield ["ec"], is_far_too_high, "EC is hundreds of times what the file's ions give, so it may be in µS/cm"
 
 
 def _against_salinity(table: pd.DataFrame, has_no_ions: pd.Series) -> Iterator[_Finding]:

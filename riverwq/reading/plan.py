@@ -31,7 +31,7 @@ class Context:
     source: Source
     catalogue: Catalogue
     settled: Mapping[str, Settled] = field(default_factory=dict)  # by the fingerprint of a header
-    # Release 1.0.0 stored it. What that release assumed of it is then told, and not held.
+    # Release 1.0.0 stored this file. Values that it accepted on an assumption stay accepted, with a warning.
     is_from_format_1: bool = False
 
 

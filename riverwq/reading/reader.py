@@ -70,7 +70,7 @@ def find_tables(data: bytes, context: Context) -> tuple[list[Table], list[FileRe
 
 
 def _plans(tables: list[Table], context: Context) -> tuple[list[tuple[Table, Plan]], list[FileRejectedError]]:
-    """Notes and unfilled forms may stand beside the results, and are passed over. Results may not be lost."""
+    """Sheets of notes and empty forms are passed over. A sheet of results that cannot be read rejects the file."""
     plans, passed_over = [], []
     for table in tables:
         try:
@@ -87,7 +87,7 @@ def _plans(tables: list[Table], context: Context) -> tuple[list[tuple[Table, Pla
 
 
 def _lookalikes(station_ids: Iterable[str]) -> Iterator[str]:
-    """Ids are taken as they are typed, so a slip makes a new station."""
+    """Warn of ids that differ only in case or a last stop, since a typing error makes a new station."""
     seen: dict[str, str] = {}
     for station in station_ids:
         if (first := seen.setdefault(station.casefold().rstrip(".,;"), station)) != station:

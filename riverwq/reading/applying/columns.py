@@ -18,6 +18,7 @@ _IN_CELL = {
     "suspect": Effect(Verdict(HELD, "doubted_by_lab", "the lab doubts it")),
     "no result": Effect(is_no_result=True),
 } | {flag: Effect(flags=(flag,)) for flag in FLAGS}
+_NO_LIMIT = (9999, 99999, 999999, 9999999)  # what databases write where a limit is not known
 _TWO_LIMITS = Verdict(
     HELD, "limit_disagrees", "its mark and the kind of its limit disagree: one is upper and one lower"
 )
@@ -127,5 +128,5 @@ def _limits(table: Table, plan: Plan, results: Results) -> np.ndarray | None:
     limits = np.full(len(table), np.nan)
     for numbers in reversed(columns):
         values = numbers.values(results.decimal)
-        np.copyto(limits, values, where=values > 0)
+        np.copyto(limits, values, where=(values > 0) & ~np.isin(values, _NO_LIMIT))
     return limits

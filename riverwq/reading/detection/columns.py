@@ -135,7 +135,7 @@ def _splits(column: Contents, holds_marks: bool) -> list[tuple[str, str, str]]:
 
 
 def _owners(table: Table, casting: Casting, role: str, position: int, bare: list[int], results: list[int]) -> list[int]:
-    """The results that a column belongs to whose header does not name them. None, where that cannot be told."""
+    """The results that a column such as `Flag` or `Unit` belongs to, by its place. Empty where that is unclear."""
     header = table.header[position]
     is_sign = not key(header).isalnum() or key(header) in ("sign", "prefix")
     is_placed = len(bare) > 1 or is_sign or role != "censoring" or position in casting.declared
@@ -154,7 +154,7 @@ def _owners(table: Table, casting: Casting, role: str, position: int, bare: list
 
 
 def _is_bare_ion(table: Table, casting: Casting, position: int) -> bool:
-    """A table's only unit column is for all its ions that give none."""
+    """An ion whose header has no unit. A table's only column of units applies to all of these."""
     catalogue = casting.context.catalogue
     meaning = understand(casting.declared.get(position) or table.header[position], catalogue)
     return bool(meaning and not meaning.unit and catalogue[meaning.name or ""].charge)

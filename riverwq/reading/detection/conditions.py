@@ -10,7 +10,7 @@ from riverwq.reading.plan import DEEPER, FLAGS, Doubt, Effect
 from riverwq.reading.readings import HELD, REJECTED, SET_ASIDE, Verdict
 from riverwq.reading.spelling.marks import is_missing, remark_in_cell, remarks_in_column
 from riverwq.reading.spelling.names import understand_unit
-from riverwq.reading.spelling.words import VOCABULARY, by_key, fold, key, keys, tokens
+from riverwq.reading.spelling.words import VOCABULARY, by_key, fold, header_words, key, keys, tokens
 from schemas.errors import Suggestion
 
 # Roles that only contents give. Their meaning is not sure, so the rows that they put in doubt are held.
@@ -53,6 +53,10 @@ def is_other_medium(text: str) -> bool:
     return _is_a_medium(text) and _medium(text, is_sure=False) == "other"
 
 
+def _is_still_water(text: str) -> bool:
+    return _is_a_medium(text) and bool(_words(text) & _MEDIA["still"])
+
+
 def _is_a_check(text: str) -> bool:
     is_only_that = _words(text) & _QC["words"] and _words(text) <= _QC["words"] | _QC["filler"]
     return bool(is_only_that or _QC_PHRASES.match(" ".join(tokens(text))))
@@ -70,12 +74,17 @@ def _holds_media(column: Contents, _: bool) -> bool:
         return any(_medium(text, is_sure=True) for text in column.texts)
     media = list(filter(_is_a_medium, column.texts))
     is_plain = any(_medium(text, is_sure=False) and len(key(text)) > 2 and key(text) != "surface" for text in media)
-    is_still = any(_words(text) & _MEDIA["still"] for text in media)
+    is_still = any(map(_is_still_water, media))
     return (is_plain or is_still) and 2 * len(media) >= len(column.texts) and not rules_out(column.header, "medium")
 
 
 def _holds_some_media(column: Contents, _: bool) -> bool:
-    return any(map(is_other_medium, column.texts)) and not rules_out(column.header, "medium")
+    """`Reservoir` alone may be a station's name, but not beside `Stream` or under a header with `type`."""
+    lists_kinds = "type" in header_words(column.header) or any(
+        _is_a_medium(text) and _medium(text, is_sure=True) == "river" for text in column.texts
+    )
+    has_other = any(is_other_medium(text) or (lists_kinds and _is_still_water(text)) for text in column.texts)
+    return has_other and not rules_out(column.header, "medium")
 
 
 def _remarks(column: Contents) -> set[str]:
@@ -159,7 +168,7 @@ def effects_of(column: Contents, title: str, role: str, is_lenient: bool) -> tup
 
 
 def _is_code(text: str) -> bool:
-    """As against a comment, such as `2 m deep`, which is kept with the reading and changes nothing."""
+    """Whether the text is a short code. A comment, such as `2 m deep`, is kept and changes nothing."""
     return len(text) <= 3 or (len(text) <= 12 and text.isupper() and " " not in text)
 
 
@@ -183,7 +192,7 @@ def _effect(text: str, column: Contents, title: str, role: str, is_lenient: bool
         return Effect(
             Verdict(HELD, "unknown_medium", f"{said}; if that is river water, list it in the source's `keep`")
         )
-    if role != "medium" and is_other_medium(text):
+    if role != "medium" and (is_other_medium(text) or _is_still_water(text)):
         outcome, how = (HELD, "may not be") if role == UNSURE_MEDIUM else (SET_ASIDE, "is not")
         return Effect(Verdict(outcome, "other_medium", f"{said}, which {how} river water"))
     return Effect(demotion=int(role == "sample_type" and bool(_words(text) & _QC["duplicates"])))

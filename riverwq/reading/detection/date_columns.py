@@ -3,12 +3,17 @@
 import re
 from collections.abc import Callable
 
+import numpy as np
+
+from riverwq.reading.cells.column import combinations
 from riverwq.reading.detection.casting import BY_HEADER, Casting, narrowed, refuse_choice, well_filled
 from riverwq.reading.detection.contents import Contents
 from riverwq.reading.detection.headers import hints_at, role_of, rules_out
-from riverwq.reading.spelling.dates import is_clock, is_date
+from riverwq.reading.spelling.dates import is_clock, is_date, split_times
 from riverwq.reading.spelling.words import MONTHS, header_words, key, keys
 from riverwq.reading.table import REST_OF_TIME
+
+_MOST_SLIPS = 0.001  # the share of rows in which two copies of the date may differ
 
 
 def find_dates_and_times(casting: Casting) -> None:
@@ -24,7 +29,7 @@ def _find_date(casting: Casting) -> None:
         return
     if known and known[0].position not in casting.declared:
         casting.release("date")
-    for role in ("day", "month", "time"):  # a header that is known, over whole dates
+    for role in ("day", "month", "time"):  # a column headed `Day` or `Time` may hold whole dates
         if "date" not in roles and any(column.share(is_date) >= 0.6 for column in casting.of(role)):
             roles["date"] = roles.pop(role)
     dates = [column for column in casting.free if column.share(is_date) >= 0.6 and not _is_a_code(column)]
@@ -37,14 +42,27 @@ def _find_date(casting: Casting) -> None:
     )
     if "date" in roles:
         return
-    if len({tuple(column.texts.items()) for column in likely}) > 1 and not casting.has_dates:
+    if not all(_give_same_days(likely[0], other) for other in likely[1:]) and not casting.has_dates:
         raise refuse_choice("date", likely)
+    likely = narrowed(likely, lambda one: one.filled == max(other.filled for other in likely), _has_times)
     if likely and not {"year", "month", "day"} <= set(roles):
         casting.find("date", likely[0], "its cells are dates, and no other column's could be the day of sampling")
         return
     _try_named_dates(casting)
     if dates and not casting.has_dates and ("value" in roles or any(map(casting.names_parameter, casting.columns))):
         raise refuse_choice("date", dates, "is named as another day than that of sampling, and no other column is")
+
+
+def _give_same_days(first: Contents, second: Contents) -> bool:
+    """A table may have the day in one column, and the day with its time in another."""
+    codes, pairs = combinations([split_times(column.cells)[0] for column in (first, second)])
+    differs = np.array([bool(one and other and one != other) for one, other in pairs])
+    return bool(differs[codes].mean() <= _MOST_SLIPS)
+
+
+def _has_times(column: Contents) -> bool:
+    """Other than midnight, which spreadsheets add to a bare date."""
+    return column.share(lambda text: re.search(r"[1-9]\d?:\d\d|:[0-5][1-9]", text)) > 0.5
 
 
 def _is_a_code(column: Contents) -> bool:
@@ -84,7 +102,7 @@ def _find_date_parts(casting: Casting) -> None:
 
 
 def _try_named_dates(casting: Casting) -> None:
-    """A column that is only named as the date is tried, so that a refusal can show its cells."""
+    """A column headed `Date` is taken even if its cells are not dates, so that the refusal can quote them."""
     for column in casting.columns:
         if role_of(column.header) == "date" and column.position not in casting.evidence and column.filled:
             is_day = {"year", "month"} <= set(casting.roles) and all(len(text) <= 2 for text in column.texts)
@@ -101,7 +119,7 @@ def _find_time(casting: Casting) -> None:
     if not casting.has_dates or (known and not _is_weak(casting, known[0])):
         return
     clocks = [one for one in casting.free if one.share(is_clock) >= 0.8 and not rules_out(one.header, "date")]
-    if not clocks or (dates and dates[0].share(lambda text: re.search(r"[1-9]\d?:\d\d|:[0-5][1-9]", text)) > 0.5):
+    if not clocks or (dates and _has_times(dates[0])):
         return
     casting.release("time")
     clocks = well_filled([*known, *clocks])

@@ -13,7 +13,7 @@ from riverwq.reading.readings import HELD, SET_ASIDE, Verdict
 from riverwq.reading.spelling.conversions import Conversion, combined, conversion, element_of, parameter_of
 from riverwq.reading.spelling.names import Meaning, fraction_in, understand, understand_code, understand_unit
 from riverwq.reading.spelling.own_names import own_conversion, split_unit
-from riverwq.reading.spelling.words import BRACKETS, VOCABULARY, by_key, fold, key, keys
+from riverwq.reading.spelling.words import BRACKETS, VOCABULARY, by_key, fold, key, keys, tokens
 from schemas.parameters import FRACTIONS, Parameter
 
 _FRACTIONS = by_key(VOCABULARY["fractions"])
@@ -35,7 +35,7 @@ def meaning_of(written: Written, context: Context) -> Meaning | None:
         fraction = _FRACTIONS.get(key(written.fraction))
         is_telling = fraction in FRACTIONS and not written.code
         return understand(f"{written.name} {fraction}", catalogue) if is_telling and written.name else None
-    # USGS has several codes for one name, such as calcium in rain. Those that the models may use are all listed.
+    # The catalogue lists every USGS code of these parameters. Another code is another thing, such as calcium in rain.
     if written.code and (catalogue[meanings[0].name or ""].in_samples or meanings[0].name in ("alkalinity", "nox")):
         return None
     # Of `Zilver` and `Ag t`, the second also gives the fraction.
@@ -43,9 +43,13 @@ def meaning_of(written: Written, context: Context) -> Meaning | None:
     name = next((one.name for one in meanings if one.name in parts), meanings[0].name)
     same = [meaning for meaning in meanings if meaning.name == name]
     meaning = replace(combined(same[0], Meaning(), *same[1:]), unit=next((one.unit for one in same if one.unit), None))
-    is_other_thing = key(written.column_unit) in _OTHER_THINGS  # `Air` under `Temperature`
     is_other_duration = meaning.name == "bod5" and written.duration and not written.duration.startswith("5")
-    return None if is_other_thing or is_other_duration else meaning
+    return None if _is_other_thing(written.column_unit) or is_other_duration else meaning
+
+
+def _is_other_thing(column_unit: str) -> bool:
+    """`Air` may stand under `Temperature` where a unit would. `%Sat` is a unit."""
+    return key(column_unit) in _OTHER_THINGS and not understand_unit(column_unit).unit
 
 
 def label_of(written: Written, meaning: Meaning | None, context: Context) -> Label:
@@ -73,7 +77,10 @@ def label_of(written: Written, meaning: Meaning | None, context: Context) -> Lab
 
 
 def _fraction(written: Written, meaning: Meaning | None) -> str:
-    fraction = _FRACTIONS.get(key(written.fraction), fold(written.fraction))
+    words = tokens(written.fraction)
+    is_described = words and fraction_in(words[0])[0] == "dissolved" and _OTHER_THINGS.isdisjoint(words)
+    unlisted = "dissolved" if is_described else fold(written.fraction)  # as in `Dissolved, 0.45 µm filter`
+    fraction = _FRACTIONS.get(key(written.fraction), unlisted)
     says_nothing = fraction == "none" or (fraction == "suspended" and meaning and meaning.name == "tss")
     return "" if says_nothing else fraction
 
@@ -116,7 +123,7 @@ def _conversion(
         if parameter := parameter_of(whole, catalogue):
             return _catalogued(written, whole, parameter, context), whole.fraction or ""
     name = " ".join(filter(None, [name, written.duration, written.code if written.code != written.name else ""]))
-    if key(written.column_unit) in _OTHER_THINGS:
+    if _is_other_thing(written.column_unit):
         name, beside = f"{name} {written.column_unit}", []
     found = own_conversion(name, combined(in_name, *beside), fraction, catalogue)
     return found, fraction or fraction_in(name)[0] or ""

@@ -7,7 +7,6 @@ from riverwq.reading.detection.contents import Contents, determines
 from riverwq.reading.detection.headers import hints_at, rules_out
 from riverwq.reading.spelling.dates import is_date
 from riverwq.reading.spelling.names import understand, understand_unit
-from riverwq.reading.spelling.words import key
 
 
 def find_long_columns(casting: Casting) -> None:
@@ -30,7 +29,7 @@ def _columns_of_words(casting: Casting) -> list[Contents]:
 
 
 def _holds_units(column: Contents) -> bool:
-    """One of them must be beyond doubt, since C, F and M are also grades and initials."""
+    """At least one cell must be clearly a unit, such as mg/L, since C, F and M are also grades and initials."""
     has_sure_unit = any(re.search(r"[/%°]|per|PER", text) for text in column.texts)
     return has_sure_unit and column.share(lambda text: understand_unit(text).unit) > 0.34
 
@@ -75,7 +74,7 @@ def _find_foreign_parameter(casting: Casting, words: list[Contents]) -> None:
 
 def _find_value(casting: Casting, has_wide_results: bool) -> None:
     for column in casting.free:
-        if hints_at(column.header, "limit") and column.numbers > 0.5 and "upper" not in key(column.header):
+        if hints_at(column.header, "limit") and column.numbers > 0.5 and not rules_out(column.header, "limit"):
             casting.give("detection_limit", column, "a word of its header, and its numbers")
         elif hints_at(column.header, "limit") and "limit_unit" not in casting.roles and _holds_units(column):
             casting.give("limit_unit", column, "a word of its header, and its units")

@@ -20,6 +20,7 @@ _POSITIVE_CODE = r"^9{4,6}([.,]0+)?$"
 _LEAST_CODES = 3
 _FAR_BELOW_A_THOUSAND = 500
 _CODES_NOT_LIMITS = (-1, -9, -88, -99)  # these usually mean no result
+_MOST_LIMITS = 30  # of one parameter; more negative numbers than that may be an instrument's noise around zero
 _LEAST_NEGATIVES, _LEAST_NEGATIVE_SHARE = 10, 0.005
 
 
@@ -49,7 +50,7 @@ def fits_order(days: Cells, order: str) -> bool:
 def _order(mark: str, dates: dict[str, list[int]], settled: str | None, example: Callable[[list[int]], str]) -> str:
     day_first, month_first, either = dates.values()
     cause = None
-    if mark == ".":  # day first, but for a habit of the other order; a lone such date may be a slip
+    if mark == ".":  # dotted dates are day first, unless several show otherwise; one alone may be a typing error
         if len(month_first) == 1 and either and not day_first and settled != "mdy":
             cause = f"only {example(month_first)}, month first, and {example(either)}"
         settled = settled or "dmy"
@@ -69,7 +70,7 @@ def _order(mark: str, dates: dict[str, list[int]], settled: str | None, example:
 
 
 def no_result_codes(table: Table, columns: list[Results]) -> list[str]:
-    """-9999 and its kin, where a table has one often enough for it to be a habit."""
+    """Codes for no result, such as -9999, that the table has at least three times."""
     counts: Counter[str] = Counter()
     for cells in (table.columns[results.position] for results in columns):
         for code in np.flatnonzero(matches(cells.distinct, _NO_RESULT_CODE)) if cells.has_prefix("-999") else ():
@@ -143,7 +144,8 @@ def negative_doubts(
     if recurring >= max(_LEAST_NEGATIVES, _LEAST_NEGATIVE_SHARE * total, 0.8 * negatives.total()):
         (code, value), count = negatives.most_common(1)[0]
         parameters = {parameter for (parameter, _), times in negatives.items() if times >= 3}
-        is_sure = len(parameters) > 1 and value not in _CODES_NOT_LIMITS
+        is_noise = max(Counter(parameter for parameter, _ in negatives).values()) > _MOST_LIMITS
+        is_sure = len(parameters) > 1 and value not in _CODES_NOT_LIMITS and not is_noise
         yield Doubt(
             f"{negatives.total():,} results are negative, and the same numbers recur ({code} is {value:g} in {count:,} "
             "rows). They look like non-detects, written as minus their limit. They are held",

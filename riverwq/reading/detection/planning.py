@@ -60,7 +60,7 @@ def _noted(plan: Plan, *notes: str) -> Plan:
 
 
 def _lists_stations(table: Table, casting: Casting, columns: list[Results]) -> bool:
-    """Stations with facts about them. Other numbers, such as an area, are not results where nothing is dated."""
+    """Whether the table only describes stations. In a table with no dates, a number such as an area is no result."""
     has_results = any(one.is_long or casting.names_parameter(casting.columns[one.position]) for one in columns)
     is_dated = casting.has_dates and "date" not in casting.by_contents
     if "station" not in casting.roles or not casting.of(*STATION_FACTS) or has_results or is_dated:
@@ -105,7 +105,7 @@ def _may_distinguish(column: Contents) -> bool:
 
 
 def _depth_scale(casting: Casting) -> float:
-    """From the source's word for the column, from its header, or from its last letters, as in DepthFt."""
+    """Metres in one unit of depth. The unit is in the source's block, or in the header, as in DepthFt."""
     if not (depths := casting.of("depth")):
         return 1.0
     header, spec = depths[0].header, casting.declared.get(depths[0].position, "").partition(" ")[2]
@@ -148,7 +148,7 @@ def _with_dates(plan: Plan, table: Table, casting: Casting, settled: Settled) ->
 
 
 def _with_series(plan: Plan, table: Table, settled: Settled, is_assumed_not: bool) -> Plan:
-    """A preset says whether its files are series, and release 1.0.0 had none."""
+    """Series are not looked for under a preset, which says so itself, nor in files that release 1.0.0 stored."""
     if is_assumed_not and plan.source.series is None:
         plan = replace(plan, source=plan.source.model_copy(update={"series": False}))
     stations, times = station_ids(table, plan), table.times(plan.roles, plan.source, plan.date_orders)

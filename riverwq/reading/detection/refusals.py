@@ -10,7 +10,7 @@ from riverwq.reading.detection.contents import Contents
 from riverwq.reading.detection.headers import role_of
 from riverwq.reading.plan import Results
 from riverwq.reading.spelling.dates import parse_date
-from riverwq.reading.spelling.names import is_unit, understand_unit
+from riverwq.reading.spelling.names import is_unit, understand, understand_unit
 from riverwq.reading.spelling.numbers import starts_with_number
 from riverwq.reading.spelling.words import key
 from riverwq.reading.table import Roles, Table
@@ -25,7 +25,9 @@ def refuse_lacking(table: Table, casting: Casting, columns: Sequence[Results], h
     if not (lacking := [need for need, is_met in needs.items() if not is_met]):
         return
     advice, suggestions = "name it in a source's `columns`", []
-    if lacking == ["the station"]:
+    if not has_station and _has_a_column_for_each_station(table, casting, columns):
+        advice = "it seems to have a column for each station, and each station needs rows of its own"
+    elif lacking == ["the station"]:
         advice += ', or set its `station` to an id, or to "{sheet}" where each station has a sheet'
         suggestions = [Suggestion("", "station", "{sheet}" if table.name else "ID", why="the station's id")]
     elif not casting.has_dates and any(map(_is_a_row_of_dates, [*table.titles[-1:], table.header])):
@@ -38,6 +40,12 @@ def refuse_lacking(table: Table, casting: Casting, columns: Sequence[Results], h
     )
     would_lose_results = has_known and (casting.has_dates or "station" in casting.roles)
     raise (FileRejectedError if would_lose_results else NoResultsError)(cause, suggestions)
+
+
+def _has_a_column_for_each_station(table: Table, casting: Casting, columns: Sequence[Results]) -> bool:
+    """The sheet is named for a parameter, and none of its columns of numbers is."""
+    names_parameter = any(one.is_long or casting.names_parameter(casting.columns[one.position]) for one in columns)
+    return len(columns) > 1 and not names_parameter and bool(understand(table.name, casting.context.catalogue))
 
 
 def _has_only_words(column: Contents) -> bool:

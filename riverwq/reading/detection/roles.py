@@ -21,7 +21,7 @@ from riverwq.reading.spelling.names import understand
 from riverwq.reading.spelling.own_names import split_unit
 from riverwq.reading.table import Table
 
-# Several columns may have these roles. Any other goes to its surest column.
+# Several columns may have these roles. Any other role goes to the column with the best header.
 _SHARED = ("parameter", "censoring", "status", "sample_type", "medium", "detection_limit", "unit", "group", IGNORE)
 # A known header takes its role only if its contents agree: `Data` is not always Italian for date.
 _FITS: dict[str, Callable[[Contents], object]] = {

@@ -20,8 +20,8 @@ def find_station(casting: Casting, has_station: bool) -> None:
         named |= {one for one in columns if key(one.header) == "id"}
     if has_station or not casting.has_dates:
         columns = [one for one in columns if one in named]
-    columns = [one for one in columns if one in named or not _numbers_samples(one, casting)]
-    columns = [one for one in columns if not _differs_in_each_result(one, casting)]
+    candidates = [one for one in columns if not _differs_in_each_result(one, casting)]
+    columns = [one for one in candidates if one in named or not _numbers_samples(one, casting)]
     columns = narrowed(
         columns, named.__contains__, lambda one: _has_fixed_place(one, casting), lambda one: _recurs(one, casting)
     )
@@ -36,10 +36,19 @@ def find_station(casting: Casting, has_station: bool) -> None:
 
     # Of a station's id and its name, the id is the shorter.
     station, *others = sorted(columns, key=lambda one: (not _is_an_id(one), max(map(len, one.texts))))
+    if station not in named and station.numbers > 0.5 and not _has_fixed_place(station, casting):
+        _refuse_if_words_do_better(station, candidates, casting)
     if others and "name" not in casting.roles and others[-1].numbers < 0.5:
         casting.give("name", others[-1], "it goes with the station")
     evidence = "a word of its header" if station in named else "no other column could be"
     casting.find("station", station, "it has fixed coordinates" if _has_fixed_place(station, casting) else evidence)
+
+
+def _refuse_if_words_do_better(station: Contents, candidates: list[Contents], casting: Casting) -> None:
+    """Bare numbers that recur may be a dilution or a batch. They are in doubt if names tell more results apart."""
+    best = _best_at_separating(candidates, casting, are_named=False)
+    if station not in best and (words := [one for one in best if one.numbers <= 0.5]):
+        raise refuse_choice("station", [*words, station])
 
 
 def is_outdone(station: Contents, casting: Casting) -> bool:
@@ -54,7 +63,7 @@ def is_outdone(station: Contents, casting: Casting) -> bool:
     ]
     if any(hints_at(one.header, "station") for one in finer):
         return True
-    # A station may be numbered within its river, and then an id under any header parts what the number joins.
+    # Each river may have its own stations 1, 2 and 3. A column of finer ids may then be the real station.
     if rivals := [one for one in finer if determines([one], station)]:
         raise refuse_choice("station", [station, *rivals])
     return False
@@ -134,7 +143,7 @@ def _best_at_separating(columns: list[Contents], casting: Casting, are_named: bo
 
 
 def _are_one_station(columns: list[Contents], named: set[Contents], casting: Casting) -> bool:
-    """Such as an id and a name."""
+    """Whether the columns all identify the same stations, as an id and a name do."""
     first, *others = columns
     go_together = all(determines([one], first) and determines([first], one) for one in others)
     are_likely = all(one in named or _recurs(one, casting) for one in columns)

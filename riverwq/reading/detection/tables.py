@@ -24,7 +24,7 @@ _CELLS_JUDGED = 80
 
 
 def find_table(cuts: list[Sheet], number: int, context: Context) -> Table:
-    """Of the ways to cut a sheet into cells, the one whose header says most."""
+    """Each separator cuts a text into other cells. The cut with the most known headers is taken."""
     best: tuple[float, Sheet, int] | None = None
     for sheet in cuts:
         if turned := turned_table(sheet, number, context):
@@ -57,7 +57,7 @@ def _is_dated(row: list[str]) -> bool:
 
 
 def _header_row(head: list[list[str]], context: Context) -> tuple[float, int | None]:
-    """The row above the data that names most, and its score. The place -1 stands for a table with no header."""
+    """The score and the place of the row that is most like a header. The place is -1 for a table with no header."""
     widest = max((_filled(row) for row in head[:300] + head[-300:] if not _is_comment(row)), default=0)
     declared = keys(context.source.columns)
     best: tuple[float, int | None] = (0, None)
@@ -151,14 +151,14 @@ def _rows_below(header: list[str], rows: list[list[str]], context: Context) -> l
             return rows[:last]
         is_words = any(row) and not has_numbers
         is_continued = last and "".join(row[:1]).startswith("(")
-        # Numbers above such a row are guidelines. Those below the last one are results that lack a date.
+        # Rows of numbers above such a row belong to the header. Those after the last one are results with no date.
         if is_formats or is_limits or is_words or is_continued:
             last = count
     return []
 
 
 def _with_overflow(table: Table) -> Table:
-    """Where every line ends with a separator, a shifted row shows only by spilling into that last cell."""
+    """Where every line ends with a separator, the last column is empty. A row with a number there is shifted."""
     if table.header[-1] or not any(table.header) or not table.columns[-1].filled:
         return table
     spilled = table.columns[-1].map(lambda text: starts_with_number(text) or text == "NULL")

@@ -9,7 +9,7 @@ import numpy as np
 from riverwq.reading.detection.headers import usgs_code_in
 from riverwq.reading.detection.surroundings import titled
 from riverwq.reading.plan import Results
-from riverwq.reading.spelling.marks import is_missing
+from riverwq.reading.spelling.marks import is_missing_unit
 from riverwq.reading.spelling.names import understand_unit
 from riverwq.reading.spelling.own_names import split_unit
 from riverwq.reading.spelling.words import BRACKETS, VOCABULARY, key, keys
@@ -28,7 +28,7 @@ class Written:
     names: tuple[str, ...]  # the fullest first
     count: int  # of results
     is_unit_overruled: bool
-    spec: str = ""  # the source's word for it
+    spec: str = ""  # what the source's `columns` or `parameters` gives for it
     code: str = ""
     suffix: str = ""  # after the number, in its own cell
     unit: str = ""
@@ -67,7 +67,7 @@ def written_labels(
     labels = []
     for (suffix, *texts), count in zip(distinct, counts, strict=True):
         cells = list(zip(columns, texts, strict=True))
-        facts = {role: text for (role, _), text in cells if role != "parameter" and not is_missing(text, source)}
+        facts = {role: text for (role, _), text in cells if role != "parameter" and not is_missing_unit(text, source)}
         in_limit = split_unit(f"limit {facts.pop('limit', '')}")[1].unit
         facts.setdefault("limit_unit", in_limit.text if in_limit else limit_unit)
         if filtered := _AFTER_FILTRATION.fullmatch(facts.get("basis", "")):

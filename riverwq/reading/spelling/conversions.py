@@ -89,7 +89,7 @@ def conversion(meaning: Meaning, parameter: Parameter, catalogue: Catalogue) -> 
     if factor is None:
         return _fault(parameter, written, f"the unit {written!r} is not one of {parameter.title.lower()}")
 
-    # Only an ion is better dissolved than total: total hardness is simply hardness.
+    # For an ion, the dissolved result is preferred to the total. Total hardness is simply hardness.
     is_second = meaning.is_of_the_lab or (
         meaning.fraction == "total" and parameter.charge and parameter.basis != "CaCO₃"
     )

@@ -16,6 +16,7 @@ EXCEL_EPOCH = datetime(1899, 12, 30)
 NO_TIME = np.timedelta64("NaT", "s")
 
 _DATE_AND_TIME = r"(?s)^(?P<date>.*?)(?:[\sT,_]+(?P<time>\d\d?[:h]\d\d.*|\d\d?\.\d\d|\d{4}(?:\d\d)?Z))?$"
+_DOTTED_CLOCK = r"^(\d+[-/.]\d+[-/.]\d+ +\d\d?)\.(\d\d)\.(\d\d)"  # 9.30.00, as in Denmark and Finland
 _BARE_CLOCK = r"^((?:\d+[-/.]\d+[-/.]\d+|\d{8}) +\d\d)(\d\d)$"
 _EAST_ASIAN = re.compile(r"(\d{4})(?:[年년] ?|\. )(\d\d?)(?:[月월] ?|\. )(\d\d?)[日일.]?")
 _YEAR_FIRST = re.compile(r"(\d{4})([-/. ])(\d\d?)(?:\2(\d\d?))?\.?")
@@ -32,7 +33,8 @@ _CLOCK = re.compile(
 
 def split_times(written: Cells) -> tuple[Cells, Cells]:
     """The days and the clock times of cells that may have both."""
-    parts = pc.extract_regex(pc.replace_substring_regex(written.distinct, _BARE_CLOCK, r"\1:\2"), _DATE_AND_TIME)
+    texts = pc.replace_substring_regex(written.distinct, _BARE_CLOCK, r"\1:\2")
+    parts = pc.extract_regex(pc.replace_substring_regex(texts, _DOTTED_CLOCK, r"\1:\2:\3"), _DATE_AND_TIME)
     return Cells.of(parts.field("date")).at(written.codes), Cells.of(parts.field("time")).at(written.codes)
 
 
@@ -56,7 +58,8 @@ def is_date(text: str) -> bool:
     """Whether a cell is clearly a date, whatever its header. A spreadsheet's serial number is not."""
     if not 6 <= len(text) <= 40 or re.fullmatch(r"[-+<>]?\d*[.,]?\d*", text):
         return bool(re.fullmatch(r"(19|20)\d{6}(\d{4}|\d{6})?", text) and parse_date(text))
-    day = re.sub(_DATE_AND_TIME, r"\g<date>", re.sub(_BARE_CLOCK, r"\1:\2", text))
+    text = re.sub(_DOTTED_CLOCK, r"\1:\2:\3", re.sub(_BARE_CLOCK, r"\1:\2", text))
+    day = re.sub(_DATE_AND_TIME, r"\g<date>", text)
     if len(re.findall(r"[^\W\d_]+", day)) > 3 or ":" in day or _SERIAL.fullmatch(day):
         return False
     return any(parse_date(day, dict.fromkeys("./- ", order)) for order in ("dmy", "mdy"))

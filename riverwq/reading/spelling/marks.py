@@ -52,6 +52,11 @@ def is_missing(text: str, source: Source) -> bool:
     return fold(text) in _MISSING or any(fold(text) == fold(word) for word in source.missing)
 
 
+def is_missing_unit(text: str, source: Source) -> bool:
+    """NM is "not measured", but nM is nanomoles in a litre."""
+    return text != "nM" and is_missing(text, source)
+
+
 def remark_in_cell(text: str, source: Source) -> str:
     """What a word in a result's own cell says, such as ND. It is empty for a word that is not known."""
     known = source.remarks.get(text) or _words("anywhere").get(_compact(text))

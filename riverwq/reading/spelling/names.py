@@ -122,10 +122,10 @@ def understand_unit(text: str) -> Meaning:
     """A unit, with any basis or temperature beside it: mg/l NH4, or µS/cm @25C."""
     text = text.strip()
     text = text[1:-1].strip() if BRACKETS.fullmatch(text) else text
-    if fold(text) in VOCABULARY["missing"]:
-        return Meaning()
     if unit := unit_alone(text):
         return Meaning(unit=unit)
+    if fold(text) in VOCABULARY["missing"]:
+        return Meaning()
     temperature, rest = _cut(_AT_TEMPERATURE, fold(text))
     unit, rest = find_unit(rest)
     beside = re.sub(rf"^(?:as|als|en|como|d[ei])(?=(?:{_SPECIES}))", "", "".join(tokens(rest)))

@@ -77,7 +77,7 @@ def decimal_mark(votes: np.ndarray) -> str | None:
 
 
 def read_numbers(cells: Cells, source: Source, typed: pa.Array | None = None) -> Numbers:
-    """Any text outside `typed` was stored as a number: it is in no doubt, and says nothing of how others are typed."""
+    """`typed` lists the cells that a workbook stores as text. Only their decimal mark can be in doubt."""
     dressed = ~matches(cells.distinct, rf"^{_DIGITS}$")
     others = cells.distinct.filter(dressed).to_pylist()
     parts = [_undress(text, source) for text in others]

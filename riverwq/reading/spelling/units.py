@@ -49,7 +49,7 @@ _ANY_BASIS = r"[a-z][a-z\d]{0,4}(?=(?:[-+]\d?)?[)}]?\s*/)"
 
 
 def _word(pattern: str) -> re.Pattern[str]:
-    """Not after a character that was lost: ?g/L was µg/L."""
+    """The pattern as a whole word. It may not follow a damaged character, since ?g/L was probably µg/L."""
     return re.compile(rf"(?<![^\W_])(?<![?\ufffd])(?:{pattern})(?![^\W\d_](?<!a)|a(?!s))")
 
 
@@ -59,7 +59,7 @@ def _concentration(kind: str, basis: str) -> re.Pattern[str]:
     return _word(rf"{_PREFIX}(?:{_AMOUNTS[kind]})[\s_-]*{weighed}{_PER}(?P<volume>{volume}){_INVERSE}")
 
 
-# Any symbol is tried last, or `Mg mg/L` would be milligrams of mg.
+# The common bases are tried first. Otherwise `Mg mg/L` would be read as milligrams of a substance called mg.
 _CONCENTRATIONS = [(kind, _concentration(kind, basis)) for basis in (_COMMON_BASIS, _ANY_BASIS) for kind in _AMOUNTS]
 _CONDUCTANCE = _word(
     rf"{_PREFIX}(?:(?<=[mu]) )?(?:siemens|sie|s|mhos?|см){_PER}(?P<length>centimet(?:er|re)|cm|m|см|м){_INVERSE}"
@@ -88,7 +88,7 @@ _NAMED = {
         r"deg(?:rees?)?[\s_.]*(?:fahrenheit|f)|fahrenheit|(?<=[(\[])of(?=[)\]])|\bof$": _FAHRENHEIT,
         r"(?:ph|std|standard)[\s_]*units?|s\.?u\.?|enh|uni(?:t[ea]|dade?)s? (?:d[ei] )?ph|-?log ?\[h\+?\]?": Unit("ph"),
         r"unitless(?: value)?|dimensionless|ohne|sans unite": Unit("number"),
-        r"percent(?: of saturation)?|pct": Unit("percent"),
+        r"percent(?: of saturation)?|pct|perc": Unit("percent"),
         r"ntu|fnu|ftu|ntru|unt|utn|unf|nfu|nephelometric turbidity units": Unit("turbidity"),
         r"psu|pss|ppt|ppth|parts per thousand": Unit("salinity"),
         r"pcu|tcu|upc|hazen|pt[ -]?co": Unit("colour"),
@@ -122,7 +122,8 @@ _ALONE = {
     spelling: unit
     for spellings, unit in {
         "c": Unit("temperature"), "f": _FAHRENHEIT, "k": Unit("temperature", 1, -273.15), "us": Unit("conductance"),
-        "mM": Unit("moles"), "um": Unit("moles", 1e-3), "ph unit units phunits uph": Unit("ph"),
+        "mM": Unit("moles"), "um": Unit("moles", 1e-3), "nM": Unit("moles", 1e-6),
+        "ph unit units phunits uph": Unit("ph"),
         "percentage": Unit("percent"), "m metre metres meter meters": Unit("length"), "cm": Unit("length", 0.01),
         "mm": Unit("length", 0.001), "ft feet": Unit("length", FOOT), "v volts": Unit("voltage", 1000),
         "1 ratio index number count": Unit("number"), "mpn cfu": Unit("count"),
