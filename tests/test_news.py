@@ -20,7 +20,7 @@ def test_a_months_news_adds_up_and_a_value_sent_again_is_none(workspace):
 
 
 def test_a_rejected_file_is_news_once_it_loads(workspace):
-    deliver(workspace, "lab/odd.csv", f"Wo,date,{NINE}\nA,2023-12-05,{CLEAN}\n")
+    deliver(workspace, "lab/odd.csv", f"Wo,Wer,date,{NINE}\nA,Eva,2023-12-05,{CLEAN}\n")
     assert run(workspace).is_failed()
     workspace.settings_file.write_text('[training]\ntargets = []\n[sources.lab.columns]\nWo = "station"')
     assert "1 file: 9 values accepted" in run(workspace).message
