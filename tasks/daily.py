@@ -1,5 +1,6 @@
 """Daily estimates and loads at the gauged stations, in one commit. It is part of scoring."""
 
+import logging
 import math
 from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
@@ -70,6 +71,8 @@ def estimate_days(run: Run, standing: Standing, history: History) -> list[str]:
         if small:
             history.store.write({name: pd.concat(frames) for name, frames in small.items()})
             history.store.land("estimates")
+    for station in sorted({*run.settings.flow.gauges, *run.settings.flow.factors} - {station for station, _ in seen}):
+        say(f"[flow] names {station}, which has no samples to estimate from, or no gauge", logging.WARNING)
     return sorted(problems)
 
 

@@ -23,7 +23,7 @@ from schemas.settings import Settings
 from tasks.loading import answers_of, samples_of
 from warehouse.changes import known_deliveries
 from warehouse.files import write_whole
-from warehouse.gauges import daily_checks
+from warehouse.gauges import scored_checks
 from warehouse.history import History
 from warehouse.publishing import publish
 from warehouse.standing import Standing, held_frame, measurement_frame
@@ -64,7 +64,8 @@ def _frames(
             f"backfill_{'forecasts' if target.is_forecast else 'predictions'}",
             replayed.assign(month=replayed["sampled_at"]),
         )
-    yield "metrics", live_metrics(live_checks(daily_checks(history)))
+    yield "daily_predictions", (checks := scored_checks(history))
+    yield "metrics", live_metrics(live_checks(checks))
     month = date.fromisoformat(records[-1].month)
     measurements, held = measurement_frame(history, samples), held_frame(history)
     yield from assessment_tables(

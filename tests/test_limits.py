@@ -81,7 +81,9 @@ def test_the_other_equations_give_the_values_at_the_ends_of_their_ranges(name, i
 
 def test_un_ionised_ammonia_is_a_share_of_the_total():
     """At pH 8 and 20 °C it is 3.8%."""
-    found = BUILT_IN[f"{CCME}un-ionised ammonia"].value({"nh4": 18.0385 / 17.0305, "ph": 8, "water_temp": 20})
+    found = BUILT_IN[f"{CCME}un-ionised ammonia, in mg/L as NH₃"].value(
+        {"nh4": 18.0385 / 17.0305, "ph": 8, "water_temp": 20}
+    )
     assert found == pytest.approx(0.038, abs=2e-4)
 
 
@@ -113,6 +115,7 @@ def test_formulas_are_read_as_a_scientist_writes_them(text, value):
         ('max = 1; statistic = "mean"; allowed_share = 0.1', "allowed_share counts single results"),
         ("max = 1; allowed_share = 10", "allowed_share"),
         ("max = 1; months = [13]", "months"),
+        ('value = "cl + so4"; max = 1; unit = "meq/L"', "unit: the formula in `value` works in the stored units"),
         ("maximum = 1", "there is no such key"),
         ("max = 1; defaults = { ph = 7 }", "defaults: 'ph' is no parameter of the formulas"),
     ],
@@ -214,8 +217,33 @@ def test_periods():
         "quarter": "23-01 1, 23-04 1, 23-10 1, 24-01 1",
         "water year": "22-10 2, 23-10 2",
         "2 years": "22-01 3, 23-01 4",
-        "200 days": "23-01 2, 23-05 2, 23-10 2, 24-03 1",
+        "200 days": "23-01 2, 23-05 2, 23-10 2",
     }
+
+
+def test_a_winter_is_one_period():
+    settings = rules('name = "Winter"; parameter = "cl"; max = 1; months = [11, 12, 1]')
+    found = published(days("cl", 1, 1, 1, 1, step=122), settings=settings)(
+        "SELECT period_start, period_end FROM compliance"
+    )
+    assert found == [(date(2022, 11, 1), date(2023, 10, 31)), (date(2023, 11, 1), date(2024, 10, 31))]
+
+
+def test_a_limit_that_cannot_decide_or_bounds_the_other_end_hides_no_breach():
+    settings = 'limits.sets = ["epa_aquatic_life"]\nlimits.rules = [{ name = "Gas", parameter = "o2", max = 14 }]'
+    sql = published(days(NINE, CLEAN.replace("0.1,", "12,", 1).replace(",11,", ",1.9,")), settings=settings)
+    assert sql("SELECT breaches FROM wqi") == [(2,)]
+
+
+def test_a_zero_or_one_high_detection_limit_hides_no_failure():
+    settings = rules(
+        'name = "Zero"; parameter = "cl"; max = 1; statistic = "geomean"',
+        'name = "Half"; parameter = "so4"; max = 1; statistic = "mean"; non_detects = "half"',
+    )
+    found = published(days("cl,so4", "3,3", "3,3", "0,<5"), settings=settings)(
+        "SELECT limit_name, outcome FROM compliance"
+    )
+    assert dict(found) == {"Zero": "cannot tell", "Half": "fail"}
 
 
 def test_the_eus_mean_is_not_judged_under_a_detection_limit_above_the_standard():

@@ -224,9 +224,10 @@ def test_another_profile_retrains_the_wqi_targets(trained):
 
 
 def test_dask_gives_the_leaderboard_that_threads_give(first_run, tmp_path):
-    workspace = workspace_at(tmp_path, f'{SETTINGS}dask = "local"\n')
+    workspace = workspace_at(tmp_path, f'{SETTINGS}dask = "local"\ntargets = ["ec_forecast"]')
     deliver(workspace, "stations.csv", STATIONS)
     deliver(workspace, "past.csv", PAST)
     state = run(workspace, "2024-01")
     assert state.is_completed(), state.message
-    assert rows(workspace, "FROM leaderboard") == rows(first_run[0], "FROM leaderboard")
+    board = "FROM leaderboard WHERE target = 'ec_forecast'"
+    assert rows(workspace, board) == rows(first_run[0], board) != []

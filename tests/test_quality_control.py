@@ -57,6 +57,29 @@ A,2023-05-02 09:00,Field duplicate,pH,7.8,
     ]
 
 
+def test_a_stations_name_makes_no_blank_unless_it_is_one_and_a_blank_can_be_corrected():
+    first = """EB-1,2023-05-02,Routine,cl,<0.01,mg/L
+EB-1,2023-05-02,Lab duplicate,cl,25,mg/L
+EB-1,2023-05-02,Routine,so4,20,mg/L
+EB-1,2023-05-02,Routine,tss,20,mg/L
+EB-1,2023-05-02,Field blank,tss,9,mg/L
+Field Blank,2023-05-02,,so4,2,mg/L
+"""
+    sql = published(HEADER + first, HEADER + "EB-1,2023-05-02,Field blank,tss,<1,mg/L\n")
+    assert sql("SELECT check_name, parameter, outcome FROM quality_control") == [
+        ("lab duplicate", "cl", "fail"),
+        ("field blank", "so4", "fail"),
+        ("field blank", "tss", "pass"),
+    ]
+    assert sql("SELECT parameter FROM measurements WHERE flag = 'contaminated'") == [("so4",)]
+
+
+def test_two_methods_are_no_duplicates():
+    assert published(shared("data/eccc_missouri_basin.csv").read_bytes())("SELECT count(*) FROM quality_control") == [
+        (0,)
+    ]
+
+
 def test_a_real_programmes_checks_are_all_there():
     sql = published(shared("data/masswater_qc.csv").read_bytes())
     counts = dict(sql("SELECT check_name, count(*) FROM quality_control GROUP BY ALL"))

@@ -170,7 +170,7 @@ def three_rivers(tmp_path_factory, server):
 def test_southern_bugs_index(three_rivers):
     computed = "FROM wqi JOIN stations USING (station_id) WHERE source = 'southern_bug' AND NOT is_estimate"
     assert one(three_rivers, f"SELECT avg(wqi) {computed}") == pytest.approx(67.5892, abs=5e-5)
-    assert one(three_rivers, "SELECT count(*) FROM wqi WHERE is_estimate") == 84
+    assert one(three_rivers, f"SELECT count(*) {computed.replace('NOT ', '')}") == 84
     classes = rows(three_rivers, f"SELECT count(*) {computed} GROUP BY wqi_class ORDER BY min(wqi)")
     assert classes == [(1192,), (1275,), (220,), (43,), (40,)]
 

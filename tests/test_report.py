@@ -156,9 +156,15 @@ def test_what_is_news_and_what_is_not(workspace):
     assert re.search(r"The Water Quality Index was 4\d\d \(unsuitable\) on 5 January 2024", first_screen)
     assert "was 4,000 µS/cm on 5 January 2024. It is usually about 412 here" in first_screen
 
-    run(workspace, "2024-03")
+    for month, solids in ((2, 27), (3, 400)):
+        result = CLEAN.replace(",5,", f",{solids},", 1)
+        deliver(workspace, f"{month}.csv", f"station,date,{NINE}\nSalt,2024-0{month}-05,{result}")
+        run(workspace, f"2024-0{month + 1}")
+    assert "Serious Salt Total suspended solids was 400" in text_of(workspace.report)
+
+    run(workspace, "2024-05")
     text = text_of(workspace.report)
-    assert "No file arrived in March 2024" in text and "Serious" not in text and "0 New exceedances" in text
+    assert "No file arrived in May 2024" in text and "Serious" not in text and "0 New exceedances" in text
 
 
 @pytest.mark.parametrize(

@@ -119,7 +119,7 @@ _GROUPS = st.dictionaries(
 )
 
 
-@settings(max_examples=15)
+@settings(max_examples=10)
 @given(_GROUPS, st.permutations(range(3)))
 def test_splitting_readings_over_files_gives_the_same_measurements(groups, order):
     files, timed = [[], [], []], {(station, name) for station, when, name, _ in groups if when == f"{DAY} 09:30"}

@@ -144,7 +144,11 @@ def test_a_series_with_much_held_says_so_and_has_no_figures():
         f"Not tested: 100 of {total} results are held in quarantine." for total in (240, 100)
     ]
     assert tables["trends"][["p_value", "slope_per_year", "confidence_words"]].isna().all(axis=None)
-    assert tables["recent_trends"][["years", "trend"]].values.tolist() == [[5, "rising"], [10, "rising"]]
+    assert tables["recent_trends"][["years", "trend"]].values.tolist() == [
+        [5, "rising"],
+        [10, "rising"],
+        [15, "no trend"],
+    ]
     assert trend_of(results[10:], held[:10]).trend == "rising"
 
 

@@ -85,6 +85,22 @@ def test_the_set_of_parameters_does_not_flicker(pattern, counts):
     assert list(samples["wqi"].isna()) == [pair == ("0", "1") for pair in zip(pattern, counts, strict=True)]
 
 
+def test_a_seasonal_parameter_never_changes_past_values():
+    summers = "000001111000" * 4
+    assert {with_bod(summers[:months])["wqi"].iloc[6] for months in range(7, 49)} == {monthly(**WORKED)["wqi"].item()}
+
+
+def test_a_station_that_falls_to_three_parameters_is_not_estimated_for_ever():
+    samples = monthly(
+        48,
+        **{
+            code: [value] * 12 + [value if code in ("nh4", "tss", "o2") else np.nan] * 36
+            for code, value in WORKED.items()
+        },
+    )
+    assert samples["wqi_set"].iloc[-1] == "nh4, tss, o2"
+
+
 def test_a_new_stations_first_result_may_be_late():
     frame = pd.concat([river(), river(months=1).head(1).assign(station="New", bod5=np.nan)], ignore_index=True)
     assert list(questions_of(TARGETS["wqi_partial"], samples_of(frame), WqiSettings())["station_id"]) == ["New"]
@@ -105,7 +121,7 @@ def test_a_profile_of_ones_own_needs_all_its_parameters_unless_it_is_listed():
 def test_a_station_without_an_index_is_told_what_it_lacks():
     sql = published("station,date,o2,tss,nh4\nA,2023-01-05,9,5,0.1\n")
     ((has_wqi, note),) = sql("SELECT has_wqi, note FROM wqi_programmes")
-    assert not has_wqi and note.startswith("it lacks bod5, no3, no2, so4, po4, cl, and so has 3 of the 9")
+    assert not has_wqi and note.startswith("lacking bod5, no3, no2, so4, po4, cl leaves 3 of the 9")
 
 
 def test_a_profile_takes_any_parameter_in_any_unit():
@@ -122,9 +138,10 @@ def test_a_profile_takes_any_parameter_in_any_unit():
         published(settings=settings.replace("µg/L", "NTU"))
 
 
-def test_neither_a_change_of_programme_nor_a_lower_detection_limit_is_a_trend():
+@pytest.mark.parametrize("bod5", [[9] * 72 + [None] * 72, [None] * 130 + [9] * 14], ids=["dropped", "taken up"])
+def test_neither_a_change_of_programme_nor_a_lower_detection_limit_is_a_trend(bod5):
     frame = pd.DataFrame({"station": "A", "date": pd.date_range("2010", periods=144, freq="MS"), **WORKED})
-    frame["bod5"], frame["nh4"] = [9] * 72 + [None] * 72, ["<0.2"] * 60 + ["<0.01"] * 84
+    frame["bod5"], frame["nh4"] = bod5, ["<0.2"] * 60 + ["<0.01"] * 84
     sql = published(frame)
     assert sql("SELECT count(DISTINCT parameters_used), count(DISTINCT wqi) FROM wqi") == [(2, 3)]
     assert sql("SELECT trend, first_year FROM trends WHERE parameter = 'wqi'") == [("no trend", 2010)]

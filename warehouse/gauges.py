@@ -59,3 +59,9 @@ def gauged_stations(standing: Standing, gauges: Mapping[str, str]) -> Iterator[G
 
 def daily_checks(history: History) -> pd.DataFrame:
     return history.table(queries("gauges")["daily_checks"]).to_pandas(date_as_object=False)
+
+
+def scored_checks(history: History) -> pd.DataFrame:
+    """Of a settled history. The observed values are those that stand now, after any correction."""
+    checks = daily_checks(history)
+    return checks if checks.empty else history.table(queries("gauges")["scored_checks"]).to_pandas(date_as_object=False)

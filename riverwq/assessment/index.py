@@ -69,7 +69,7 @@ def _described(stretches: pd.DataFrame, codes: list[str], profile: Profile) -> p
     note = f"no sample has all of {', '.join(codes)}"
     if not is_enough(codes, profile):
         note = (
-            f"it lacks {', '.join(lacking)}, and so has {len(codes)} of the {len(profile)} parameters and "
+            f"lacking {', '.join(lacking)} leaves {len(codes)} of the {len(profile)} parameters and "
             f"{share:.0%} of their weight, where {LEAST_PARAMETERS} and half are needed"
         )
     return stretches.assign(
@@ -81,15 +81,14 @@ def _described(stretches: pd.DataFrame, codes: list[str], profile: Profile) -> p
     )
 
 
-def like_for_like(samples: pd.DataFrame, measurements: pd.DataFrame, settings: WqiSettings) -> pd.Series:
-    """The WQI for comparing years: neither a change of programme nor a lower detection limit may move it.
+def like_for_like(samples: pd.DataFrame, measurements: pd.DataFrame, settings: WqiSettings) -> pd.DataFrame:
+    """The samples with a WQI for comparing years: neither a change of programme nor a lower detection limit moves it.
 
-    It is over the station's latest set of parameters that gives an index. Every value under a station's highest
-    common detection limit counts as a non-detect at that limit.
+    It is over one set of parameters at each station. Every value under a station's highest common detection limit
+    counts as a non-detect at that limit.
     """
     station = pd.factorize(samples["station_id"])[0]
-    latest = samples["wqi_set"].where(samples["wqi"].notna()).groupby(station).transform("last")
-    changes = {"wqi_set": latest} if (latest != samples["wqi_set"]).any() else {}
+    changes = {} if samples["is_present_set"].all() else {"wqi_set": _fullest_sets(samples, station)}
     used = {code for profile in settings.in_use.values() for code in profile}
     non_detects = measurements[measurements["bound"] < 0]
     for code, rows in non_detects[non_detects["parameter"].isin(used)].groupby("parameter", observed=True):
@@ -99,4 +98,18 @@ def like_for_like(samples: pd.DataFrame, measurements: pd.DataFrame, settings: W
         limits = ordered[at_or_above >= _COMMON_LIMIT * results].groupby("station")["limit"].max()
         limit = limits.reindex(station).to_numpy()
         changes[code] = samples[code].mask(samples[code] < limit, limit * NON_DETECT_SHARE)
-    return index_of(samples.assign(**changes), settings) if changes else samples["wqi"]
+    if not changes:
+        return samples
+    changed = samples.assign(**changes)
+    return samples.assign(wqi=index_of(changed, settings), wqi_set=changed["wqi_set"])
+
+
+def _fullest_sets(samples: pd.DataFrame, station: np.ndarray) -> pd.Categorical:
+    """Of the sets that have given a station an index, the one that the most of its samples are complete in."""
+    sets, has_index = samples["wqi_set"].array, samples["wqi"].notna().to_numpy()
+    best, most = np.full(station.max() + 1, -1), np.zeros(station.max() + 1)
+    for number in np.unique(sets.codes[has_index]):
+        is_complete = samples[codes_of(sets.categories[number])].notna().all(axis=1)
+        counts = np.bincount(station, is_complete) * (np.bincount(station, has_index & (sets.codes == number)) > 0)
+        best, most = np.where(counts > most, number, best), np.maximum(counts, most)
+    return pd.Categorical.from_codes(best[station], sets.categories)

@@ -44,12 +44,20 @@ def assessment_tables(
     yield "sample_checks", sample_checks(samples)
     yield "irrigation", irrigation(samples)
     comparable = like_for_like(samples, record.measurements, settings.wqi)
-    yield "reach_changes", reach_changes(samples.assign(wqi=comparable), record.stations)
+    yield "reach_changes", reach_changes(comparable, record.stations)
     yield "completeness", completeness(samples, month)
-    tables = statistics_tables(_dated(record, comparable), record.held)
+    tables = statistics_tables(_dated(record, comparable["wqi"]), _with_the_index(record.held, settings))
     yield "trends", tables["trends"]
     yield "recent_trends", tables["recent_trends"]
-    yield "station_statistics", tables["station_statistics"].query("parameter != 'wqi'")
+    held = record.held.groupby(["station_id", "parameter", record.held["sampled_at"].dt.year.rename("year")]).size()
+    statistics = tables["station_statistics"].query("parameter != 'wqi'")
+    yield "station_statistics", statistics.join(held.rename("held"), on=held.index.names).fillna({"held": 0})
+
+
+def _with_the_index(held: pd.DataFrame, settings: Settings) -> pd.DataFrame:
+    """A sample with a held result of the index has no index either."""
+    codes = [code for profile in settings.wqi.in_use.values() for code in profile]
+    return pd.concat([held, held[held["parameter"].isin(codes)].assign(parameter="wqi").drop_duplicates()])
 
 
 def _dated(record: Record, wqi: pd.Series) -> pd.DataFrame:

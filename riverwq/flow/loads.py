@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from riverwq.flow.discharge import DRY
 from riverwq.flow.extrapolation import extrapolations
 from riverwq.models import WRTDS
 from riverwq.models.gauged import GaugedSamples
@@ -13,6 +14,7 @@ from schemas.errors import TooLittleDataError
 NORMALISED = ["normalised_concentration", "normalised_load_kg_per_day"]
 BLOCK_DAYS = 200
 _LEAST_SHARE_REFITTED = 0.8
+_MOST_DRY = 0.01  # of the days; flow normalisation averages over them too
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,12 @@ def loads(samples: GaugedSamples, *, mg_per_litre: float = 1.0, replicates: int 
     if years.empty:
         raise TooLittleDataError("no whole water year has both a sample and discharge on over 90% of its days")
     years[["load_kg_per_day", "normalised_load_kg_per_day"]] *= mg_per_litre
+    is_dry = samples.flow.outcome == DRY
+    if is_dry.any():  # a dry bed has no concentration, and WRTDS would extrapolate one
+        flowing = pd.Series(model.predict(samples).estimate).mask(is_dry).groupby(samples.flow.water_years).mean()
+        years["concentration"] = years["water_year"].map(flowing)
+    if is_often_dry := is_dry.mean() > _MOST_DRY:
+        years["normalised_concentration"] = np.nan
     if len(years) == 1:
         return Loads(years, model.flux_bias(samples), None, None)
 
@@ -53,7 +61,12 @@ def loads(samples: GaugedSamples, *, mg_per_litre: float = 1.0, replicates: int 
         first, last = model.refit_normalised(weights, resampled(samples, rng)).T
         changes[:] = (last - first) * [1, mg_per_litre]
     concentration, load = map(_change, ends[NORMALISED].diff().iloc[-1], refitted.T)
-    return Loads(years, model.flux_bias(samples), concentration, None if np.isnan(mg_per_litre) else load)
+    return Loads(
+        years,
+        model.flux_bias(samples),
+        None if is_often_dry else concentration,
+        None if np.isnan(mg_per_litre) else load,
+    )
 
 
 def resampled(samples: GaugedSamples, rng: np.random.Generator) -> GaugedSamples:
@@ -82,4 +95,6 @@ def _change(change: float, refitted: np.ndarray) -> Change:
     if len(found) < max(_LEAST_SHARE_REFITTED * len(refitted), 1):
         return Change(change, np.nan, np.nan, np.nan)
     lower, upper = np.quantile(found, [0.05, 0.95], method="weibull")
-    return Change(change, float(lower), float(upper), float(((found > 0).sum() + 0.5) / (len(found) + 1)))
+    return Change(
+        change, float(lower), float(upper), float((np.heaviside(found.round(9), 0.5).sum() + 0.5) / (len(found) + 1))
+    )

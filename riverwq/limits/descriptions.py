@@ -29,7 +29,7 @@ def describe(limit: Limit) -> str:
 def source_of(limit: Limit, settings: Settings) -> str:
     if limit.profile:
         is_own = limit.profile in settings.wqi.profiles
-        return f"A standard of the WQI's {limit.profile} profile" + ("" if is_own else ", which is nobody's law")
+        return f"A standard of the WQI's {limit.profile} profile" + ("" if is_own else ", which is no legal limit")
     found = _set_of(limit, settings)
     return f"{found.source}. {found.caution} {_CHECK}" if found else "riverwq.toml"
 

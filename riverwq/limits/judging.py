@@ -59,6 +59,8 @@ class Tests:
 def _bounds(limit: Limit, inputs: dict[str, Ranges], count: int) -> tuple[Ranges, Ranges]:
     def bound(formula: Formula) -> Ranges:
         found = through(formula, {name: inputs[name] for name in formula.inputs})
+        if formula.inputs and found.is_exact:  # a division by zero gives no limit
+            found = found.map(lambda values: np.where(np.isfinite(values), values, np.nan))
         return found.map(lambda values: np.broadcast_to(values * limit.scale + limit.shift, count))
 
     return bound(limit.minimum), bound(limit.maximum)
@@ -79,7 +81,10 @@ def compliance(tests: Tests, periods: Periods) -> pd.DataFrame:
     for end in ("lower_limit", "upper_limit"):
         columns[end] = np.where(np.isfinite(columns[end]), columns[end], np.nan)
     return pd.DataFrame(columns).assign(
-        period_start=periods.start, samples=periods.sizes, outcome=pd.Categorical.from_codes(outcome, _OUTCOMES)
+        period_start=periods.start,
+        period_end=periods.end,
+        samples=periods.sizes,
+        outcome=pd.Categorical.from_codes(outcome, _OUTCOMES),
     )
 
 
@@ -111,8 +116,9 @@ def _worst(tests: Tests, periods: Periods) -> np.ndarray:
 def _of_a_statistic(tests: Tests, periods: Periods) -> dict[str, np.ndarray]:
     """A limit's formula takes the period's median of each input."""
     rule, results = tests.limit.rule, tests.found
-    if rule.statistic == "geomean" and tests.limit.unit == COUNT_UNIT:
-        results = results.map(partial(np.maximum, 1))  # one count of zero would make the mean zero
+    if rule.statistic == "geomean":
+        results = _without_zeros(results, tests.limit.unit == COUNT_UNIT)
+    least = periods.statistic(rule.statistic, results.low)
     is_non_detect = (results.low < results.value) & np.isclose(results.high, 2 * results.value)
     detection_limit = periods.reduce(np.maximum, np.where(is_non_detect, results.high, -np.inf))
     if rule.non_detects == "half":
@@ -122,7 +128,9 @@ def _of_a_statistic(tests: Tests, periods: Periods) -> dict[str, np.ndarray]:
     minimum, maximum = _bounds(tests.limit, medians, len(periods.sizes))
     outcome = judge(found, minimum, maximum)
     if rule.non_detects == "half":
-        outcome[(found.value < detection_limit) & (detection_limit > maximum.value)] = CANNOT_TELL
+        outcome[(found.value < detection_limit) & (detection_limit > maximum.value) & ~(least > maximum.value)] = (
+            CANNOT_TELL
+        )
     is_minimum = _is_minimum(tests.limit, found, minimum, maximum)
     return {
         "outcome": outcome,
@@ -132,3 +140,15 @@ def _of_a_statistic(tests: Tests, periods: Periods) -> dict[str, np.ndarray]:
         "standard": np.where(is_minimum, minimum.value, maximum.value),
         "is_minimum": is_minimum,
     }
+
+
+def _without_zeros(results: Ranges, is_count: bool) -> Ranges:
+    """One zero would make a geometric mean zero. A count of it is taken as 1, and any other as a non-detect."""
+    if is_count:
+        return results.map(partial(np.maximum, 1))
+    smallest, is_zero = results.high[results.high > 0].min(initial=np.inf), results.high == 0
+    if not is_zero.any() or np.isinf(smallest):
+        return results
+    return Ranges(
+        np.where(is_zero, smallest / 2, results.value), results.low, np.where(is_zero, smallest, results.high)
+    )

@@ -56,7 +56,11 @@ def _checked(rule: Rule, catalogue: Catalogue, profile: str | None = None) -> Li
         for name in rule.defaults:
             _require_known(name, [name for formula in formulas.values() for name in formula.inputs], "the formulas")
         key = "unit"
-        found = to_stored(None if rule.value else rule.unit, rule.parameter, catalogue)
+        found = to_stored(rule.unit, rule.parameter, catalogue)
+        if rule.value and (found.scale, found.shift) != (1, 0):
+            raise ValueError(
+                "the formula in `value` works in the stored units. Convert within it, and leave out `unit`"
+            )
     except ValueError as error:
         raise UsageError(f'riverwq.toml: limits.rules."{rule.name}".{key}: {error}') from None
     unit = rule.unit if rule.value else catalogue[rule.parameter].full_unit
@@ -74,6 +78,6 @@ def _formula(text: str | float, catalogue: Catalogue) -> Formula:
 
 def _require_known(code: str, known: list[str], where: str = "the catalogue") -> None:
     if code not in known:
-        near = get_close_matches(code.lower(), known, 3)
+        near = get_close_matches(code.lower(), set(known), 3)
         advice = f"Did you mean {' or '.join(near)}?" if near else "A [parameters] block can declare one of your own"
         raise ValueError(f"{code!r} is no parameter of {where}. {advice}")

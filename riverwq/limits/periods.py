@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from riverwq.samples import month_number, month_start
+from schemas.limit_rules import Rule
 
 _MONTHS = {"year": 12, "water year": 12, "quarter": 3, "month": 1}
 _OCTOBER = 9  # months after January
@@ -18,6 +19,7 @@ class Periods:
     offsets: np.ndarray
     sizes: np.ndarray
     start: np.ndarray
+    end: np.ndarray
 
     def reduce(self, operation: np.ufunc, values: np.ndarray) -> np.ndarray:
         return operation.reduceat(values[self.members], self.offsets)
@@ -43,23 +45,39 @@ class Periods:
             return np.where(lower == upper, lower, lower * (1 - place % 1) + upper * (place % 1))
 
 
-def periods_of(period: str, stations: np.ndarray, times: np.ndarray) -> Periods:
+def periods_of(rule: Rule, stations: np.ndarray, times: np.ndarray) -> Periods:
     """For results that are sorted by station and time.
 
-    `30 days` gives a period that starts on each day with a result, and `3 years` one that ends with each such year.
+    `3 years` gives a period that ends with each year that has a result. `30 days` gives one that starts on each day
+    with a result, unless the period before it already holds all of its results.
     """
-    count, _, unit = period.partition(" ")
+    count, _, unit = rule.period.partition(" ")
     if unit == "days":
         numbers, back, ahead = times.astype("datetime64[D]").astype(np.int64), 0, int(count) - 1
     else:
-        months, shift = _MONTHS.get(period, 12), _OCTOBER * (period == "water year")
+        months, shift = _MONTHS.get(rule.period, 12), _first_month(rule)
         numbers, back, ahead = (month_number(times) - shift) // months, int(count) - 1 if unit == "years" else 0, 0
     keys = stations.astype(np.int64) * 1_000_000 + numbers
     firsts = np.flatnonzero(np.diff(keys, prepend=keys[0] - 1))
+    stops = np.searchsorted(keys, keys[firsts] + ahead, side="right")
+    firsts, stops = (part[np.diff(stops, prepend=0) > 0] for part in (firsts, stops))
     starts = np.searchsorted(keys, keys[firsts] - back)
-    sizes = np.searchsorted(keys, keys[firsts] + ahead, side="right") - starts
+    sizes = stops - starts
     offsets = np.cumsum(sizes) - sizes
-    first = numbers[firsts] - back
-    start = first.astype("datetime64[D]") if unit == "days" else month_start(first * months + shift)
+    start, after = (
+        (edge.astype("datetime64[D]") if unit == "days" else month_start(edge * months + shift)).astype(
+            "datetime64[us]"
+        )
+        for edge in (numbers[firsts] - back, numbers[firsts] + ahead + 1)
+    )
     members = np.arange(sizes.sum()) + np.repeat(starts - offsets, sizes)
-    return Periods(members, offsets, sizes, start.astype("datetime64[us]"))
+    return Periods(members, offsets, sizes, start, after - np.timedelta64(1, "D"))
+
+
+def _first_month(rule: Rule) -> int:
+    """Of the rule's year, counted from 0. A season that runs over New Year is kept whole."""
+    if rule.period == "water year":
+        return _OCTOBER
+    if rule.period.endswith(("year", "years")) and {12, 1} <= set(rule.months):
+        return max(set(range(1, 13)) - set(rule.months), default=0)
+    return 0

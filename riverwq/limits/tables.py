@@ -12,7 +12,7 @@ from riverwq.limits.descriptions import describe, source_of, title_of
 from riverwq.limits.judging import Tests, compliance
 from riverwq.limits.limit import Limit, limits_of
 from riverwq.limits.periods import periods_of
-from riverwq.limits.ranges import FAIL, PASS
+from riverwq.limits.ranges import CANNOT_TELL, FAIL, PASS
 from riverwq.limits.results import Results, element_of
 from riverwq.limits.scope import Scope
 from riverwq.samples import KEYS
@@ -36,13 +36,17 @@ def judge_limits(samples: pd.DataFrame, stations: pd.DataFrame, results: Results
         """A result that several limits test is one test, with the worst of their outcomes."""
         for _, group in groupby(sorted(limits_of(settings), key=element), element):
             outcomes, excursions = np.full(len(samples), -1, np.int8), np.zeros(len(samples))
+            is_decided = {end: np.zeros(len(samples), bool) for end in ("min", "max")}
             for limit in group:
-                # A profile's standard, which comes last, tests the results that no limit of the user's has tested.
-                tests = scope.tests(limit, (outcomes < 0) | (limit.profile is None))
+                # A profile's standard, which comes last, tests the results that no limit of the user's has decided.
+                ends = [is_decided[end] for end in is_decided if getattr(limit.rule, end) is not None]
+                tests = scope.tests(limit, ~np.all(ends, axis=0) | (limit.profile is None))
                 limits.append(_summary(limit, tests, scope, settings))
                 if tests:
                     periods.append(_compliance(tests, scope))
                 if tests and limit.rule.statistic == "each":
+                    for decided in ends:
+                        decided[tests.samples] |= tests.outcomes != CANNOT_TELL
                     exceedances.append(_exceedances(tests, scope))
                     outcomes[tests.samples] = np.maximum(outcomes[tests.samples], tests.outcomes)
                     excursions[tests.samples] = np.maximum(excursions[tests.samples], tests.excursions)
@@ -62,7 +66,7 @@ def judge_limits(samples: pd.DataFrame, stations: pd.DataFrame, results: Results
 
 def _compliance(tests: Tests, scope: Scope) -> pd.DataFrame:
     rule = tests.limit.rule
-    periods = periods_of(rule.period, scope.station[tests.samples], scope.times[tests.samples])
+    periods = periods_of(rule, scope.station[tests.samples], scope.times[tests.samples])
     stations = scope.samples["station_id"].array.take(tests.samples[periods.members[periods.offsets]])
     table = compliance(tests, periods)
     if "worst" in table:

@@ -10,8 +10,8 @@ from riverwq.report import Digest
 from riverwq.report.formats import counted, listed, long_day, number, past_limit, with_unit
 from riverwq.report.listings import Cell, Listing, station
 
-LEVELS = {3: "Serious", 2: "New", 1: "Continuing"}
-_TOLD = 3  # findings in one station's alert
+LEVELS = {4: "Serious", 3: "New", 2: "Still serious", 1: "Continuing"}
+_NEW = 3  # from this level up
 _STATISTICS = {"mean": "mean", "geomean": "geometric mean", "median": "median"}
 
 
@@ -20,7 +20,6 @@ class Alert:
     level: str
     station: Cell
     findings: list[Cell]
-    more: int
 
 
 def alerts(digest: Digest) -> list[Alert]:
@@ -32,8 +31,10 @@ def alerts(digest: Digest) -> list[Alert]:
         Alert(
             LEVELS[rows[0].level],
             station(rows[0]),
-            [Cell(_finding(row), row.station_id, row.parameter) for row in rows[:_TOLD]],
-            max(len(rows) - _TOLD, 0),
+            [
+                Cell(f"{'' if row.level >= _NEW else 'As before: '}{_finding(row)}", row.station_id, row.parameter)
+                for row in rows
+            ],
         )
         for rows in by_station.values()
     ]
@@ -84,7 +85,8 @@ def _levels(found: list[Alert]) -> str:
     words = {
         "Serious": ("has a serious new problem", "have a serious new problem"),
         "New": ("shows something new", "show something new"),
-        "Continuing": ("has the problems of the year before", "have the problems of the year before"),
+        "Still serious": ("has a serious problem that it had before", "have a serious problem that they had before"),
+        "Continuing": ("has a lesser problem that it had before", "have a lesser problem that they had before"),
     }
     counts = {level: sum(alert.level == level for alert in found) for level in words}
     told = [counted(count, *words[level]) for level, count in counts.items() if count]

@@ -37,10 +37,10 @@ function draw(container, traces, layout) {
   }, { displayModeBar: false, responsive: true, showTips: false });
 }
 
-// Paper cannot be clicked, so all that is folded opens for it.
+// Paper cannot be clicked, so what is folded opens for it.
 let openedForPrint = [];
 addEventListener("beforeprint", () => {
-  openedForPrint = [...document.querySelectorAll("details:not([open])")];
+  openedForPrint = [...document.querySelectorAll("details:not([open], .too-long-to-print)")];
   openedForPrint.forEach((details) => (details.open = true));
 });
 addEventListener("afterprint", () => openedForPrint.forEach((details) => (details.open = false)));

@@ -74,9 +74,12 @@ def index_remarks(digest: Digest) -> dict[str, str]:
     def remark(row: Any) -> str:
         used, lacking = codes_of(row.parameters_used), codes_of(row.parameters_lacking)
         if not row.has_wqi:
-            return f"No index now: it measures only {len(used)} of its {len(used) + len(lacking)} parameters"
+            return (
+                f"No index now: it measures {len(used)} of the index's {len(used) + len(lacking)} parameters, "
+                f"with {row.weight_share:.0%} of its weight"
+            )
         if not row.samples_with_wqi:
             return f"No index now: no sample has all {counted(len(used), 'parameter')}"
-        return f"Without {listed([titles[code] for code in lacking])}" if lacking else ""
+        return f"Its index is without {listed([titles[code] for code in lacking])}" if lacking else ""
 
     return {row.station_id: remark(row) for row in digest["programmes"].fillna("").itertuples()}

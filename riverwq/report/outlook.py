@@ -9,6 +9,7 @@ import pandas as pd
 from riverwq.report import Digest
 from riverwq.report.formats import counted, day, listed, number
 from riverwq.report.listings import SAMPLE, Cell, Columns, Listing, listing, station
+from schemas.profiles import WQI_BOUNDS
 
 TARGET_TITLES = {
     "ec": "Conductivity from a sample's chemistry",
@@ -55,7 +56,7 @@ def _issue(rows: pd.DataFrame) -> Listing:
     def error(row: Any) -> str:
         if pd.isna(row.own_error):
             return "not known yet"
-        return f"{number(row.own_error, 2)}, of {counted(int(row.errors_counted), 'forecast')}"
+        return f"±{number(row.own_error, 2)} ({counted(int(row.errors_counted), 'forecast')})"
 
     columns: Columns = {"Station": partial(station, parameter=target.removesuffix("_forecast"))}
     columns |= {f"{month:%B %Y}": partial(of_month, month) for month in sorted(set(rows["month"]))}
@@ -67,7 +68,9 @@ def _forecast(row: Any) -> Cell:
     if pd.isna(row.chance_above) or row.chance_above < 0.1:
         return Cell(text)
     chance = f"{row.chance_above:.0%} chance of over {number(row.next_boundary)}"
-    return Cell(f"{text}, {chance}", style="bad" if row.chance_above >= 0.5 else "")
+    return Cell(
+        f"{text}, {chance}", style="bad" if row.chance_above >= 0.5 and row.next_boundary > WQI_BOUNDS[0] else ""
+    )
 
 
 def leaderboards(digest: Digest) -> dict[str, Listing]:
@@ -90,9 +93,7 @@ def leaderboards(digest: Digest) -> dict[str, Listing]:
 def _about(digest: Digest, target: str) -> str:
     champions, drivers = (digest[name][digest[name]["target"] == target] for name in ("champions", "drivers"))
     titles = digest["parameters"].set_index("parameter")["title"].to_dict()
-    inputs = [
-        f"{titles.get(row.input, row.input.replace('_', ' '))} ({row.share:.0%})"
-        for row in drivers.head(4).itertuples()
-    ]
+    drivers = drivers[drivers["input"].isin(list(titles))]  # the others are named in the warehouse, and in the docs
+    inputs = [f"{titles[row.input]} ({row.share:.0%})" for row in drivers.head(4).itertuples()]
     reasons = [f"Champion: {row.model} ({row.reason})." for row in champions.itertuples()]
     return " ".join(reasons + [f"It leans most on {listed(inputs)}."] * bool(inputs))

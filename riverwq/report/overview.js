@@ -1,11 +1,12 @@
 // The search, the map, and the charts along the river.
 
 const overview = JSON.parse(document.getElementById("overview-data").textContent);
-const MOST_FOUND = 30;
+const MOST_FOUND = 30, MOST_LABELLED = 35;
 // The least serious first, so that the others are drawn over them.
 const MAP_MARKS = {
-  "No alert": [COLOURS.grey, "circle-open", 7], "Not decided": [COLOURS.grey, "circle-open", 8],
+  "No new result": [COLOURS.grey, "x-thin-open", 7], "No alert": [COLOURS.green, "circle-open", 7], "Not decided": [COLOURS.grey, "circle-open", 8],
   "Meets every limit": [COLOURS.green, "circle", 9], "Continuing": [COLOURS.blue, "circle", 8],
+  "Still serious": ["#6b3f8f", "diamond", 10],
   "New": [COLOURS.amber, "square", 9], "Serious": [COLOURS.red, "triangle-up", 13], "Fails a limit": [COLOURS.red, "triangle-up", 10],
 };
 
@@ -41,17 +42,18 @@ function drawMap(container) {
   const traces = Object.entries(MAP_MARKS).flatMap(([kind, [color, symbol, size]]) => {
     const rows = overview.map.filter((row) => row[4] === kind);
     return !rows.length ? [] : {
-      name: `${kind} (${rows.length})`, mode: "markers", marker: { color, symbol, size }, hoverinfo: "text",
+      name: `${kind} (${rows.length})`, marker: { color, symbol, size }, hoverinfo: "text",
+      mode: overview.map.length <= MOST_LABELLED ? "markers+text" : "markers", textposition: "top right", text: rows.map((row) => asText(row[0])),
       x: rows.map((row) => row[2]), y: rows.map((row) => row[3]),
-      text: rows.map((row) => tooltip(row[1], row[5])), customdata: rows.map((row) => linkTo(row[0])),
+      hovertext: rows.map((row) => tooltip(row[1], row[5])), customdata: rows.map((row) => linkTo(row[0])),
     };
   });
   // A degree of longitude is shorter than one of latitude, by the cosine of the latitude.
   const latitude = overview.map.reduce((sum, row) => sum + row[3], 0) / overview.map.length;
   drawWithLinks(container, traces, {
     showlegend: true,
-    xaxis: { title: { text: "Degrees east" } },
-    yaxis: { title: { text: "Degrees north" }, scaleanchor: "x", scaleratio: 1 / Math.cos((latitude * Math.PI) / 180) },
+    xaxis: { title: { text: "Longitude" } },
+    yaxis: { title: { text: "Latitude" }, scaleanchor: "x", scaleratio: 1 / Math.cos((latitude * Math.PI) / 180) },
   });
 }
 

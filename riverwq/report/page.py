@@ -3,10 +3,10 @@
 import base64
 import gzip
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cache
 from importlib.resources import files
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import urlencode
 
 import jinja2
@@ -20,6 +20,14 @@ from schemas.profiles import WQI_BOUNDS, WQI_CLASSES
 _SCRIPTS = ("common.js", "overview.js", "station_charts.js", "station.js")
 _CLASS_BOUNDS = [*(f"up to {bound}" for bound in WQI_BOUNDS), f"over {WQI_BOUNDS[-1]}"]
 _PAGE_DATA = "page_"  # the start of the names in warehouse/sql/station_pages.sql
+
+
+class Status(NamedTuple):
+    """What the map, and the top of a station's page, say of it."""
+
+    kind: str  # a key of MAP_MARKS in overview.js
+    index: str
+    findings: Sequence[Cell] = ()
 
 
 @cache
@@ -40,18 +48,18 @@ def _link(cell: Cell) -> str:
     return "#" + urlencode({"station": cell.station} | ({"parameter": cell.parameter} if cell.parameter else {}))
 
 
-def render(template: str, digest: Digest, marks: Mapping[str, tuple[str, str]], **content: Any) -> str:
-    """`marks` has each station's kind of point on the map, and a line about it."""
+def render(template: str, digest: Digest, statuses: Mapping[str, Status], **content: Any) -> str:
     from plotly.offline import get_plotlyjs
 
     scripts = [get_plotlyjs(), "\n".join(files(__package__).joinpath(name).read_text("utf-8") for name in _SCRIPTS)]
     placed = digest["stations"].dropna(subset=["latitude", "longitude"])
     overview = {
         "map": [
-            [row.station_id, row.place, row.longitude, row.latitude, *marks[row.station_id]]
+            [row.station_id, row.place, row.longitude, row.latitude, *_on_the_map(statuses[row.station_id])]
             for row in placed.itertuples()
         ],
         "profiles": _rows(digest["river_profiles"].round({"value": 9})),
+        "classes": list(zip(WQI_BOUNDS, WQI_CLASSES[1:], strict=True)),
         "names": digest["stations"][["station_id", "place"]].to_numpy().tolist(),
     }
     return templates().get_template(template).render(
@@ -59,7 +67,7 @@ def render(template: str, digest: Digest, marks: Mapping[str, tuple[str, str]], 
         # The page runs these two scripts and no other, whatever a station is called.
         script_hashes=[base64.b64encode(hashlib.sha256(script.encode()).digest()).decode() for script in scripts],
         overview=overview,
-        station_data=_station_data(digest),
+        station_data=_station_data(digest, statuses),
         classes=list(zip(WQI_CLASSES, _CLASS_BOUNDS, strict=True)),
         idle_limits=network.idle_limits(digest),
         limit_sources=network.limit_sources(digest),
@@ -69,14 +77,22 @@ def render(template: str, digest: Digest, marks: Mapping[str, tuple[str, str]], 
     )  # fmt: skip
 
 
+def _on_the_map(status: Status) -> tuple[str, str]:
+    return status.kind, str(status.findings[0]) if status.findings else status.index
+
+
 def _rows(frame: pd.DataFrame) -> list[list[Any]]:
     return frame.astype(object).where(frame.notna(), None).to_numpy().tolist()
 
 
-def _station_data(digest: Digest) -> str:
+def _station_data(digest: Digest, statuses: Mapping[str, Status]) -> str:
     """Packed, and unpacked only when a station is first opened, so that the first screen does not wait for it."""
     frames = {name.removeprefix(_PAGE_DATA): frame for name, frame in digest.items() if name.startswith(_PAGE_DATA)}
     frames["parameters"] = digest["parameters"][["parameter", "title", "unit"]]
+    frames["status"] = pd.DataFrame((station, one.kind, one.index) for station, one in statuses.items())
+    frames["findings"] = pd.DataFrame(
+        (cell.station, cell.parameter, cell.text) for one in statuses.values() for cell in one.findings
+    )
     frames["remarks"] = pd.DataFrame(network.index_remarks(digest).items())
     parts = (
         f'"{name}":{_shortened(frame).to_json(orient="values", double_precision=12)}' for name, frame in frames.items()

@@ -3,9 +3,11 @@
 // The columns of warehouse/sql/station_pages.sql, after the station's id.
 const COLUMNS = {
   since: "place river km groups closed since",
+  status: "kind index",
+  findings: "parameter text",
   remarks: "text",
   values: "parameter time value mark remark limits",
-  days: "parameter kind date value lower upper",
+  days: "parameter kind date value lower upper isCut",
   compliance: "parameter limit start period statistic value censoring lower upper unit samples failures outcome isOnResults",
   trends: "parameter years first last words slope lower upper note",
   loads: "parameter year concentration normalisedConcentration load normalisedLoad",
@@ -50,24 +52,24 @@ function complianceSection(periods, link) {
     Period: (row) => (row.period === "year" ? row.start.slice(0, 4) : `${row.period} from ${row.start}`),
     Found: (row) => `${STATISTICS[row.statistic] ?? row.statistic.replace(/^p(?=\d)/, "percentile ")} ${row.censoring ?? ""}${number(row.value, 4)} ${row.unit ?? ""}`,
     Allowed: (row) => [row.lower !== null && `at least ${number(row.lower, 4)}`, row.upper !== null && `at most ${number(row.upper, 4)}`].filter(Boolean).join(", ") || "not known",
-    Samples: (row) => (row.failures ? `${row.samples}, ${row.failures} failing` : row.samples),
+    Samples: (row) => (row.failures ? `${row.samples}, of which ${row.failures} failed` : row.samples),
     Outcome: (row) => element("span", { className: row.outcome === "fail" ? "bad" : "" }, row.outcome),
     "Periods failed": (row) => `${row.all.filter((one) => one.outcome === "fail").length} of ${row.all.length}`,
   });
 }
 
 const change = (row, unit) => row.slope === null ? "" :
-  `${number(row.slope, 2)} ${unit ?? ""} a year` + (row.lower === null ? "" : ` (${number(row.lower, 2)} to ${number(row.upper, 2)})`);
+  `${number(row.slope, 2)} ${unit ?? ""} a year` + (row.lower === null || row.upper === null ? "" : ` (${number(row.lower, 2)} to ${number(row.upper, 2)})`);
 const direction = (row) => [row.words, row.note].filter(Boolean).join("; ");
 
-function forecastSection(forecasts, [errors]) {
+function forecastSection(forecasts, [errors], name) {
   const scored = forecasts.filter((row) => row.observed !== null);
   const meanError = scored.reduce((sum, row) => sum + Math.abs(row.observed - row.value), 0) / scored.length;
   const about = [
     errors && `On ${errors.count} past forecasts that the model had not seen, it was off by ${number(errors.error, 2)} on average here, and ${number(errors.inside, 2)}% of the means lay inside its interval.`,
     scored.length && `The ${scored.length} below that have since been measured were off by ${number(meanError, 2)}.`,
   ];
-  return section("Forecasts, and their errors here", about.filter(Boolean).join(" "), forecasts.toReversed(), {
+  return section(`Forecasts: ${name}`, about.filter(Boolean).join(" "), forecasts.toReversed(), {
     Month: (row) => row.month,
     "From samples up to": (row) => row.issued,
     Forecast: (row) => `${number(row.value)} (${number(row.lower)} to ${number(row.upper)})`,
@@ -101,16 +103,22 @@ function stationPage(data, station, wanted) {
   const remarks = [
     code === "wqi" && all.remarks[0]?.text && `${all.remarks[0].text}.`,
     own.values.some((row) => row.mark === "held") && "A held value that is out of scale is drawn at the edge of the others.",
+    own.days.some((row) => row.isCut) && `This file has the daily values from ${own.days[0].date} on. The warehouse has all.`,
     facts.since && `This file has the samples from ${facts.since} on. The warehouse has all.`,
   ];
   parts.push(
+    element("p", {}, all.status[0]?.index),
+    all.findings.length ? element("ul", { className: "findings" }, all.findings.map((row) => element("li", {}, link(row.parameter, row.text)))) : [],
     element("p", { className: "controls" }, element("label", {}, "Show ", choice), element("label", {}, logarithmic, " logarithmic scale")),
     history, element("p", { className: "soft" }, remarks.filter(Boolean).join(" ")),
-    section(`Trend: ${title}`, "The change has its 90% limits.", own.trends, {
+    section(`Trend: ${title}`, "The range in brackets is the 90% confidence interval of the change.", own.trends, {
       Span: (row) => `${row.years ? `Last ${row.years} years` : "Whole record"}, ${row.first} to ${row.last}`, Direction: direction, Change: (row) => change(row, unit),
     }),
     own.loads.length ? [element("h3", {}, `Year by year, from daily discharge: ${title}`), loads] : [],
-    forecastSection(own.forecasts, own.errors),
+    ["wqi", "ec"].flatMap((one) => {
+      const [forecasts, errors] = [all.forecasts, all.errors].map((rows) => rows.filter((row) => row.parameter === one));
+      return forecasts.length ? forecastSection(one === code ? forecasts : forecasts.slice(-3), errors, titled(one)) : [];
+    }),
     complianceSection(all.compliance, link),
     section("Trends in every parameter", "Over the whole record.", all.trends.filter((row) => !row.years), {
       Parameter: (row) => link(row.parameter, catalogue.get(row.parameter).title), Years: (row) => `${row.first} to ${row.last}`,

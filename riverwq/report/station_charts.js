@@ -5,7 +5,8 @@ const POINTS = [
   ["Fails a limit", (row) => !row.mark && row.limits, { color: COLOURS.red, size: 7, symbol: "diamond" }],
   ["Not detected, drawn at its limit", (row) => row.mark === "<", { color: COLOURS.soft, size: 8, symbol: "triangle-down-open" }],
   ["Above this value", (row) => row.mark === ">", { color: COLOURS.red, size: 8, symbol: "triangle-up-open" }],
-  ["Estimated", (row) => row.mark === "estimate", { color: COLOURS.blue, size: 7, symbol: "circle-open" }],
+  ["Estimated, and fails a limit", (row) => row.mark === "estimate" && row.limits, { color: COLOURS.red, size: 8, symbol: "diamond-open" }],
+  ["Estimated", (row) => row.mark === "estimate" && !row.limits, { color: COLOURS.blue, size: 7, symbol: "circle-open" }],
   ["Held, and not used", (row) => row.mark === "held", { color: COLOURS.amber, size: 8, symbol: "x" }],
 ];
 
@@ -65,17 +66,30 @@ function limitTraces(periods, values) {
   const times = values.map((row) => row.time.slice(0, 10)).sort();
   const highest = values.reduce((most, row) => Math.max(most, row.mark === "held" ? 0 : row.value), 0);
   const drawn = periods.filter((row) => row.isOnResults).flatMap((row) => ["lower", "upper"].filter((end) => row[end] !== null).map((end) => ({ ...row, level: row[end] })));
-  return [...Map.groupBy(drawn, (row) => row.limit)].map(([limit, rows], place) => {
+  return [...Map.groupBy(drawn, (row) => row.limit)].flatMap(([limit, rows], place) => {
     const varies = new Set(rows.map((row) => `${row.lower} ${row.upper}`)).size > 1;
     const remark = rows[0].statistic !== "each" ? `, on the ${rows[0].statistic}` : varies ? ", at each period's worst result" : "";
-    return {
+    const line = {
       name: tooltip(limit + remark), mode: "lines", hoverinfo: "name+y", hoverlabel: { namelength: -1 },
       line: { color: COLOURS.red, width: 1.3, dash: varies ? "solid" : ["dash", "dot", "dashdot"][place % 3] },
       visible: rows.filter((row) => row.lower === null && row.upper > 5 * highest).length > rows.length / 2 ? "legendonly" : true,
       x: rows.flatMap((row) => [[row.start, times[0]].sort()[1], [periodEnd(row), times.at(-1)].sort()[0], null]),
       y: rows.flatMap((row) => [row.level, row.level, null]),
     };
+    return rows[0].statistic === "each" ? line : [line, {
+      ...line, name: asText(`The ${rows[0].statistic} of each period`), line: { color: COLOURS.ink, width: 2.5 },
+      y: rows.flatMap((row) => [row.value, row.value, null]),
+    }];
   });
+}
+
+function classTraces(values) {
+  if (values[0]?.parameter !== "wqi") return [];
+  const highest = values.reduce((most, row) => Math.max(most, row.value), 0);
+  return overview.classes.filter(([bound]) => bound < 1.3 * highest).map(([bound, name]) => ({
+    x: [values[0].time, values.at(-1).time], y: [bound, bound], mode: "lines+text", text: [`${name} above`, ""], textposition: "top right",
+    line: { color: COLOURS.grey, width: 1, dash: "dot" }, hoverinfo: "skip", showlegend: false,
+  }));
 }
 
 function forecastTrace(forecasts) {
@@ -89,7 +103,7 @@ function forecastTrace(forecasts) {
 
 function drawHistory(container, rows, unit, isLogarithmic) {
   const ahead = rows.forecasts.filter((row) => row.observed === null);
-  const traces = [...dayTraces(rows.days), ...limitTraces(rows.compliance, rows.values), ...pointTraces(rows.values, unit), ...forecastTrace(ahead)];
+  const traces = [...dayTraces(rows.days), ...pointTraces(rows.values, unit), ...limitTraces(rows.compliance, rows.values), ...classTraces(rows.values), ...forecastTrace(ahead)];
   draw(container, traces, { showlegend: true, xaxis: { type: "date" }, yaxis: { title: { text: asText(unit ?? "") }, type: isLogarithmic ? "log" : "linear" } });
 }
 

@@ -12,7 +12,7 @@ from riverwq.report.listings import Listing
 from riverwq.report.outlook import leaderboards
 
 _SHOWN = 25
-_MOST_NOTES = 8
+_MOST_NOTES = 5
 _LABEL_WIDTH = 12
 _CAUSES = {
     "delivery": "later deliveries", "re-reading": "reading files again under changed settings",
@@ -39,7 +39,7 @@ def summary(digest: Digest) -> list[str]:
     if restated := _restated(digest["restated_now"]):
         lines.append(f"Restated    {restated}")
     lines += labelled("WQI", [f"{totals.computed:,} computed, {totals.estimated:,} estimated", *index_notes(digest)])
-    lines += labelled("Daily", _daily_notes(digest["gauged"]))
+    lines += labelled("Daily", [*_daily_notes(digest["gauged"]), *_idle_gauges(digest["idle_gauges"])])
     lines += labelled("Limits", _limit_notes(digest["limits"]))
     if found := [f"{item.title.lower()} {item.total:,}" for item in attention(digest).values() if item.total]:
         lines.append(f"Attention   {', '.join(found)}")
@@ -54,9 +54,7 @@ def index_notes(digest: Digest) -> list[str]:
         f"{_stations(rows)}: over {used}, without {lacking}"
         for (used, lacking), rows in _largest_first(fewer, ["parameters_used", "parameters_lacking"])
     ]
-    lines += [
-        f"{_stations(rows)}: none at present, since {note}" for (note,), rows in _largest_first(programmes, ["note"])
-    ]
+    lines += [f"{_stations(rows)}: none at present ({note})" for (note,), rows in _largest_first(programmes, ["note"])]
     return lines if len(lines) <= _MOST_NOTES else [*lines[:_MOST_NOTES], "`wqi_programmes` has the other stations"]
 
 
@@ -80,6 +78,14 @@ def _daily_notes(gauged: pd.DataFrame) -> list[str]:
             f"{len(without):,} not, such as {first.parameter} at {first.station_id}: {first.note}. See `gauged_series`"
         )
     return lines
+
+
+def _idle_gauges(gauges: pd.DataFrame) -> list[str]:
+    """A gauge's id often differs from that of its station's samples."""
+    if gauges.empty:
+        return []
+    names = ", ".join(gauges["station_id"].head(_MOST_NOTES)) + ", …" * (len(gauges) > _MOST_NOTES)
+    return [f"no samples use the daily discharge of {names}; [flow] in riverwq.toml can name a station's gauge"]
 
 
 def _limit_notes(limits: pd.DataFrame) -> list[str]:

@@ -7,7 +7,7 @@ import pandas as pd
 from riverwq.report import Digest, network
 from riverwq.report.formats import counted, listed, long_day, number
 from riverwq.report.listings import Cell, Columns, Listing, classed, listing, station
-from riverwq.report.page import render
+from riverwq.report.page import Status, render
 from riverwq.wqi import wqi_class
 from schemas.errors import UsageError
 
@@ -24,10 +24,13 @@ def yearly_report(digest: Digest, title: str, year: int) -> str:
     return render(
         "yearly.html.jinja",
         digest,
-        {row.station_id: (_outcome(row), str(_median(row))) for row in stations.itertuples()},
+        {
+            row.station_id: Status(_outcome(row), f"Median index: {_median(row)}" if pd.notna(row.wqi) else "")
+            for row in stations.itertuples()
+        },
         title=title,
         year=year,
-        opening=[*_coverage(stations, quality), *_limits(stations, digest["compliance"]), *_index(stations, year)],
+        opening=[*_coverage(stations, quality), *_limits(stations, digest), *_index(stations, year)],
         stations=_stations(stations, network.index_remarks(digest), year),
         compliance=network.compliance(digest, f"A station fails if any of its periods of {year} does."),
         statistics=_statistics(digest["statistics"]),
@@ -42,7 +45,7 @@ def _coverage(stations: pd.DataFrame, quality: Any) -> list[str]:
     return [f"{counted(len(stations), 'station')} gave {samples}, {span}."]
 
 
-def _limits(stations: pd.DataFrame, compliance: pd.DataFrame) -> list[str]:
+def _limits(stations: pd.DataFrame, digest: Digest) -> list[str]:
     outcomes = pd.Series([_outcome(row) for row in stations.itertuples()]).value_counts()
     words = {
         "Fails a limit": "failed at least one limit",
@@ -52,7 +55,9 @@ def _limits(stations: pd.DataFrame, compliance: pd.DataFrame) -> list[str]:
     sentences = [
         f"Of those stations, {listed([f'{outcomes[one]:,} {words[one]}' for one in words if one in outcomes])}."
     ]
-    failed = compliance[compliance["outcome"] == "fail"].sort_values("stations", ascending=False, kind="stable")
+    if digest["limits"]["is_of_a_profile"].all():
+        sentences[0] += " The limits here are the standards of the index, and not legal limits."
+    failed = digest["compliance"].query("outcome == 'fail'").sort_values("stations", ascending=False, kind="stable")
     commonest = [f"{row.limit_title} at {counted(row.stations, 'station')}" for row in failed.head(3).itertuples()]
     return sentences + [f"Most often failed: {listed(commonest)}."] * bool(commonest)
 
@@ -64,11 +69,13 @@ def _index(stations: pd.DataFrame, year: int) -> list[str]:
     classes = listed([f"{name} at {counted(count, 'station')}" for name, count in counts.items() if count])
     sentences = [f"The median Water Quality Index was {classes}."]
     if len(change := (stations["wqi"] / stations["previous_wqi"] - 1).dropna()):
-        better, worse = (change < -_CHANGE).sum(), (change > _CHANGE).sum()
-        sentences.append(
-            f"Against {year - 1} it was over {_CHANGE:.0%} better at {counted(better, 'station')}, "
-            f"that much worse at {worse:,}, and about the same at {len(change) - better - worse:,}."
-        )
+        counts = {
+            f"over {_CHANGE:.0%} better": (change < -_CHANGE).sum(),
+            f"over {_CHANGE:.0%} worse": (change > _CHANGE).sum(),
+            "about the same": (change.abs() <= _CHANGE).sum(),
+        }
+        changes = [f"{words} at {counted(count, 'station')}" for words, count in counts.items() if count]
+        sentences.append(f"Against {year - 1} it was {listed(changes)}.")
     return sentences
 
 
@@ -82,16 +89,21 @@ def _outcome(row: Any) -> str:
 
 def _median(row: Any) -> Cell:
     cell = classed(row.wqi_class, row.wqi)
-    if pd.isna(row.wqi) or not row.failing:
+    if pd.isna(row.wqi):
         return cell
-    return Cell(f"{cell}, {row.failing} of {counted(row.indexed, 'sample')} failing", style=f"{cell.style} failing")
+    parts = [f"{count} {what}" for count, what in ((row.estimates, "estimated"), (row.failing, "failing")) if count]
+    remark = f"; of {counted(row.indexed, 'sample')}, {listed(parts)}" if parts else ""
+    return Cell(f"{cell}{remark}", style=cell.style + " failing" * bool(row.failing))
 
 
 def _stations(stations: pd.DataFrame, remarks: dict[str, str], year: int) -> Listing:
     def limits(row: Any) -> Cell:
-        if _outcome(row) != "Fails a limit":
-            return Cell("None tested" if pd.isna(row.limits) else f"Meets {row.limits_met} of {row.limits}")
-        return Cell(f"Fails {row.limits_failed} of {row.limits}: {row.failed}", style="bad")
+        if pd.isna(row.limits):
+            return Cell("None tested")
+        if row.limits_failed:
+            return Cell(f"Fails {row.limits_failed} of {counted(row.limits, 'limit')}, on {row.failed}", style="bad")
+        undecided = row.limits - row.limits_met
+        return Cell(f"Meets {row.limits_met}" + f", and {undecided} cannot be judged" * bool(undecided))
 
     columns: Columns = {
         "Station": station,
@@ -99,11 +111,14 @@ def _stations(stations: pd.DataFrame, remarks: dict[str, str], year: int) -> Lis
         "Median index": _median,
         f"In {year - 1}": lambda row: "" if pd.isna(row.previous_wqi) else f"{row.previous_wqi:.0f}",
         "Limits": limits,
-        "Canadian index": lambda row: "" if pd.isna(row.ccme_wqi) else f"{row.ccme_class} ({row.ccme_wqi:.0f})",
+        "Canadian index": lambda row: "" if pd.isna(row.ccme_wqi) else f"{row.ccme_class} ({int(row.ccme_wqi)})",
     }
     if any(remarks.get(one) for one in stations["station_id"]):
         columns["The index"] = lambda row: remarks.get(row.station_id)
-    about = "The worst median first. The Canadian index (CCME) scores how often and how far limits fail; 100 is best."
+    about = (
+        "The worst median first. The Canadian index (CCME) scores how often and how far single results fail their "
+        "limits; 100 is best. It leaves out limits on a mean or a percentile."
+    )
     return listing("Each station", stations, columns, about, most=len(stations))
 
 
@@ -113,11 +128,16 @@ def _statistics(rows: pd.DataFrame) -> Listing:
         "Stations": lambda row: f"{row.stations:,}",
         "Results": lambda row: f"{row.samples:,}" + f" ({row.non_detects:,} not detected)" * bool(row.non_detects),
         "Typical mean": lambda row: number(row.typical),
-        "Range of means": lambda row: "" if pd.isna(row.lowest) else f"{number(row.lowest)} to {number(row.highest)}",
-        "Highest at": station,
+        "Range of detected results": lambda row: (
+            "" if pd.isna(row.lowest) else f"{number(row.lowest)} to {number(row.highest)}"
+        ),
+        "Highest mean at": lambda row: station(row) if row.stations > 1 else "",
     }
     return listing(
-        "Each parameter", rows, columns, "From each station's mean for the year; the typical one is their median."
+        "Each parameter",
+        rows,
+        columns,
+        "The typical mean is the median of the stations' means. For oxygen, the lowest mean is named.",
     )
 
 

@@ -59,13 +59,13 @@ def choose(problem: Problem, trials: list[Trial], incumbent: Trial | None) -> Ch
     if candidates[incumbent.recipe.model].family != "baseline" and not beats_baseline(incumbent):
         return challenger
     if incumbent.recipe == challenger.trial.recipe:
-        return Choice(incumbent, f"kept: {challenger.reason}")
+        return Choice(incumbent, f"it stays champion: {challenger.reason}")
     gain = 1 - errors(challenger.trial).mean() / (errors(incumbent).mean() or np.nan)
     if gain >= LEAST_GAIN:
         return Choice(
             challenger.trial, f"{challenger.reason}; its MAE is {gain:.1%} below that of {incumbent.recipe.model}"
         )
-    return Choice(incumbent, f"kept: the MAE of {challenger.trial.recipe.model} is not {LEAST_GAIN:.0%} lower")
+    return Choice(incumbent, f"it stays champion: no challenger had an error at least {LEAST_GAIN:.0%} lower")
 
 
 def _is_surely_positive(gains: pd.Series, cases: pd.DataFrame) -> bool:

@@ -33,37 +33,34 @@ QUALIFY row_number() OVER (PARTITION BY station_id, is_fresh ORDER BY wqi DESC, 
 ORDER BY wqi DESC, station_id;
 
 -- name: concerns
--- For each station and parameter, the worst that its new results show. Level 3 is new and far out, 2 is new, and 1 was
--- so in the year before too.
+-- For each station and parameter, the worst that its new results show. docs/report.md defines the levels: 4 is
+-- serious, 3 new, 2 still serious and 1 continuing.
 WITH found AS (
     SELECT
         'limit' AS kind, station_id, sampled_at, parameter, new_failures.title, new_failures.unit, new_failures.value,
         new_failures.censoring, standard, is_minimum, if(is_of_a_profile, NULL, limit_title) AS limit_name, usual,
         excursion + 1 AS times,
-        CASE
-            WHEN NOT is_new AND usual IS NULL THEN 1
-            WHEN times >= if(is_minimum, 2, 5) OR times_usual >= 5 THEN 3
-            ELSE 2
-        END AS level
+        if(is_new OR usual IS NOT NULL, 3, 1) + (times >= if(is_minimum, 2, 5) OR coalesce(times_usual >= 5, false))::INT AS level
     FROM new_failures LEFT JOIN (FROM new_unusual WHERE is_a_change) AS new_unusual USING (station_id, sampled_at, parameter)
     UNION ALL BY NAME
     SELECT
         'unusual' AS kind, station_id, sampled_at, parameter, title, unit, value, censoring, usual,
         times_usual AS times,
-        if(times >= 5 AND parameter NOT IN ('discharge', 'stage', 'water_temp'), 3, 2) AS level
+        if(times >= 5 AND parameter NOT IN ('discharge', 'stage', 'water_temp'), 4, 3) AS level
     FROM new_unusual WHERE is_a_change
     UNION ALL BY NAME
     SELECT
         'wqi' AS kind, station_id, sampled_at, 'wqi' AS parameter, wqi AS value, wqi_class, is_estimate,
-        if(has_worsened, previous_wqi, NULL) AS usual, wqi / 100 AS times,
-        CASE WHEN NOT has_worsened THEN 1 WHEN wqi > 200 THEN 3 ELSE 2 END AS level
+        if(has_worsened OR wqi >= 3 * previous_wqi, previous_wqi, NULL) AS usual, wqi / 100 AS times,
+        if(has_worsened OR previous_wqi IS NULL OR wqi >= 3 * previous_wqi, 3, 1) + (wqi > 200)::INT AS level
     FROM new_wqi WHERE wqi_class NOT IN ('excellent', 'good')
     UNION ALL BY NAME
     SELECT
         'statistic' AS kind, station_id, period_start::TIMESTAMP AS sampled_at, parameter, title, unit,
         limit_title AS limit_name, statistic, value * factor AS value, standard * factor AS standard, is_minimum, 1 AS times,
-        if(lag(outcome) OVER periods = 'fail', 1, 2) AS level
-    FROM compliance JOIN shown_limits USING (limit_name) SEMI JOIN new_results USING (station_id, parameter)
+        if(lag(outcome) OVER periods = 'fail' OR samples > results, 1, 3) AS level
+    FROM compliance JOIN shown_limits USING (limit_name)
+    JOIN (SELECT station_id, parameter, count(*) AS results FROM new_results GROUP BY ALL) USING (station_id, parameter)
     WHERE statistic <> 'each' WINDOW periods AS (PARTITION BY station_id, compliance.limit_name ORDER BY period_start)
     QUALIFY outcome = 'fail' AND lead(period_start) OVER periods IS NULL
 )
@@ -126,7 +123,8 @@ by_month AS (
 ),
 strips AS (SELECT station_id, list(worst ORDER BY worst.sampled_at)[-12:] AS months FROM by_month GROUP BY ALL),
 latest AS (SELECT wqi.* FROM wqi JOIN ends USING (station_id) WHERE sampled_at = newest)
-SELECT places.*, last_visit, is_silent, latest.* EXCLUDE (station_id), title AS worst_title, months
+SELECT
+    places.*, last_visit, is_silent, station_id IN (SELECT station_id FROM new_results) AS has_news, latest.* EXCLUDE (station_id), title AS worst_title, months
 FROM places LEFT JOIN completeness USING (station_id) LEFT JOIN latest USING (station_id)
 LEFT JOIN strips USING (station_id) LEFT JOIN shown ON parameter = worst_parameter
 ORDER BY wqi DESC, station_id;
@@ -159,6 +157,13 @@ ORDER BY ec DESC, station_id LIMIT 300;
 -- name: gauged
 FROM gauged_series ORDER BY station_id, parameter;
 
+-- name: idle_gauges
+SELECT DISTINCT station_id FROM daily_values
+WHERE parameter = 'discharge' AND station_id NOT IN (
+    SELECT station_id FROM gauged_series UNION SELECT gauge FROM gauged_series WHERE gauge IS NOT NULL
+)
+ORDER BY ALL;
+
 -- name: forecasts
 -- Each source's latest, with the station's own error on the holdout of the model that made them.
 WITH latest AS (
@@ -172,7 +177,7 @@ errors AS (
     FROM station_metrics WHERE split = 'holdout' GROUP BY ALL
 )
 SELECT latest.*, own_error, errors_counted FROM latest LEFT JOIN errors USING (training_id, target, station_id)
-ORDER BY target, max(chance_above) OVER (PARTITION BY target, station_id) DESC NULLS LAST, station_id, month;
+ORDER BY target, max(predicted) OVER (PARTITION BY target, station_id) DESC, station_id, month;
 
 -- name: leaderboard
 FROM leaderboard ORDER BY target, rank, model;

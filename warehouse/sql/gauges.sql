@@ -21,3 +21,16 @@ FROM stored.load_fits QUALIFY commit = max(commit) OVER (PARTITION BY station_id
 -- name: daily_checks
 FROM stored.daily_checks QUALIFY commit = min(commit) OVER (PARTITION BY station_id, parameter, date)
 ORDER BY station_id, parameter, date;
+
+-- name: scored_checks
+-- Of a settled history: beside the day's value as it stands now.
+WITH checks AS (
+    SELECT * EXCLUDE (observed) FROM stored.daily_checks
+    QUALIFY commit = min(commit) OVER (PARTITION BY station_id, parameter, date)
+),
+days AS (
+    SELECT station_id, parameter, sampled_at::DATE AS date, geomean(value) AS observed FROM standing
+    WHERE NOT is_series AND censoring IS NULL AND value > 0 AND sampled_at >= (SELECT min(date) FROM checks)
+    GROUP BY ALL
+)
+FROM checks JOIN days USING (station_id, parameter, date) ORDER BY station_id, parameter, date;

@@ -27,20 +27,25 @@ WHERE sampled_at >= since AND sampled_at >= (SELECT min(since) FROM news_since);
 
 -- name: new_failures
 CREATE OR REPLACE TEMP TABLE new_failures AS
-WITH failed AS (
-    SELECT exceedances.*, since FROM exceedances JOIN news_since USING (station_id)
-    WHERE outcome = 'fail' AND sampled_at >= since - INTERVAL 1 YEAR
+WITH new AS (
+    -- Hardness may be worked out from calcium and magnesium, and then has no result of its own.
+    SELECT station_id, sampled_at, parameter, true AS is_news FROM new_results
+    UNION SELECT station_id, sampled_at, 'hardness', true FROM new_results WHERE parameter = 'ca'
 ),
--- Hardness may be worked out from calcium and magnesium, and then has no result of its own.
-new AS (
-    SELECT station_id, sampled_at, parameter FROM new_results
-    UNION SELECT station_id, sampled_at, 'hardness' FROM new_results WHERE parameter = 'ca'
+failed AS (
+    -- How far past the same limit the worst of the earlier results was, in the twelve months before.
+    SELECT
+        exceedances.*, is_news,
+        max(excursion + 1) FILTER (is_news IS NULL) OVER (
+            PARTITION BY station_id, limit_name ORDER BY sampled_at RANGE INTERVAL 366 DAY PRECEDING
+        ) AS times_before
+    FROM exceedances JOIN news_since USING (station_id) LEFT JOIN new USING (station_id, sampled_at, parameter)
+    WHERE outcome = 'fail' AND sampled_at >= since - INTERVAL 1 YEAR
 )
 SELECT
-    failed.* EXCLUDE (since) REPLACE (value * factor AS value, standard * factor AS standard), title, unit, limit_title,
-    is_of_a_profile,
-    (station_id, limit_name) NOT IN (SELECT (station_id, limit_name) FROM failed WHERE sampled_at < since) AS is_new
-FROM failed SEMI JOIN new USING (station_id, sampled_at, parameter) JOIN shown_limits USING (limit_name);
+    failed.* REPLACE (value * factor AS value, standard * factor AS standard), title, unit, limit_title,
+    is_of_a_profile, coalesce(excursion + 1 >= if(is_minimum, 2, 3) * times_before, true) AS is_new
+FROM failed JOIN shown_limits USING (limit_name) WHERE is_news;
 
 -- name: new_unusual
 CREATE OR REPLACE TEMP TABLE new_unusual AS
@@ -52,8 +57,10 @@ medians AS (
 SELECT
     unusual.* REPLACE (value * factor AS value), usual * factor AS usual, title, unit,
     coalesce(unusual.value / nullif(medians.usual, 0), 1) AS times_usual,
-    -- A value that is out of the catalogue's usual range may be what its station always has.
-    times_usual NOT BETWEEN 0.5 AND 2 OR parameter IN ('ph', 'water_temp') OR contains(flag, 'doubtful') AS is_a_change
+    -- A value that is out of the catalogue's usual range may be what its station always has. And less of a pollutant
+    -- than usual is no alarm.
+    times_usual >= 2 OR parameter IN ('ph', 'water_temp') OR contains(flag, 'doubtful')
+        OR (times_usual <= 0.5 AND parameter IN ('o2', 'o2_saturation', 'ec', 'discharge')) AS is_a_change
 FROM unusual JOIN medians USING (station_id, parameter) JOIN shown USING (parameter);
 
 -- name: new_wqi

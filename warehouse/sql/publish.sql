@@ -62,14 +62,20 @@ WHERE NOT is_series;
 WITH compared AS (
     SELECT
         duplicates.*, id_of(original.arrival, original.cell) AS original_id, original.value AS original_value,
-        CASE WHEN censoring IS NULL AND original.censoring IS NULL THEN abs(value - original.value) END AS difference,
-        if(difference = 0, 0, 200 * difference / (abs(value) + abs(original.value))) AS relative_difference,
+        -- Beside a bound, the least that the two can be apart.
+        CASE coalesce(censoring, '=') || coalesce(original.censoring, '=')
+            WHEN '==' THEN abs(value - original.value)
+            WHEN '<=' THEN original.value - value WHEN '=>' THEN original.value - value
+            WHEN '=<' THEN value - original.value WHEN '>=' THEN value - original.value
+        END AS apart,
+        if(apart = 0, 0, 200 * apart / (abs(value) + abs(original.value))) AS per_cent,
+        censoring IS NULL AND original.censoring IS NULL AS is_exact,
+        if(is_exact, apart, NULL) AS difference, if(is_exact, per_cent, NULL) AS relative_difference,
         CASE
             WHEN censoring = original.censoring THEN 'pass'
-            WHEN difference IS NULL THEN 'cannot tell'
             -- A ratio means nothing for pH or temperature, and counts of bacteria scatter widely.
-            WHEN coalesce(difference > replicate_gap / 2, relative_difference > if(replicate_factor >= 10, 100, 30))
-                THEN 'fail'
+            WHEN coalesce(apart > replicate_gap / 2, per_cent > if(replicate_factor >= 10, 100, 30)) THEN 'fail'
+            WHEN difference IS NULL THEN 'cannot tell'
             ELSE 'pass'
         END AS outcome
     FROM duplicates LEFT JOIN built_in USING (parameter)
@@ -158,11 +164,6 @@ WITH spans AS (
     WINDOW later AS (PARTITION BY station_id, parameter ORDER BY commit ROWS BETWEEN 1 FOLLOWING AND UNBOUNDED FOLLOWING)
 )
 FROM stored.daily_estimates JOIN spans USING (station_id, parameter, commit) WHERE date < until;
-
--- name: daily_predictions
-FROM stored.daily_checks
-SEMI JOIN (SELECT station_id, sampled_at::DATE AS date FROM out.samples) USING (station_id, date)
-QUALIFY commit = min(commit) OVER (PARTITION BY station_id, parameter, date) ORDER BY station_id, parameter, date;
 
 -- name: load_changes
 FROM stored.load_fits

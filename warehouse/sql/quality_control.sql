@@ -6,9 +6,11 @@ CREATE OR REPLACE TABLE checks AS
 WITH named AS (
     SELECT
         arrival, cell, station_id, sampled_at, parameter, value, censoring, detection_limit, unit,
-        lower(concat_ws(' | ', sample_type, medium, given_id, regexp_extract(reason, '''(.*)''', 1))) AS said,
+        lower(concat_ws(' | ', sample_type, medium, if(rule = 'not_a_station', given_id, NULL),
+            regexp_extract(reason, '''(.*)''', 1))) AS said,
         reason LIKE 'samp_type_cd is ''2''%' AS is_usgs_blank
-    FROM weighed WHERE outcome = 'set aside' AND rule IN ('quality_control', 'not_kept') AND NOT is_series
+    FROM weighed WHERE outcome = 'set aside' AND rule IN ('quality_control', 'not_kept', 'not_a_station')
+        AND NOT is_series
 ),
 kinds AS (
     SELECT *, CASE
@@ -24,7 +26,9 @@ kinds AS (
     END AS check_name
     FROM named
 )
-FROM kinds WHERE check_name IS NOT NULL;
+-- A later file corrects a check, or only sends it again.
+FROM kinds WHERE check_name IS NOT NULL
+QUALIFY arrival = max(arrival) OVER (PARTITION BY station_id, sampled_at, parameter, said);
 
 -- name: blanks
 -- Pure water has a pH, a temperature, oxygen and a little conductivity of its own.
@@ -73,10 +77,16 @@ QUALIFY row_number() OVER (PARTITION BY arrival, cell ORDER BY abs(epoch(taken_a
 UNION ALL
 SELECT
     arrival, cell, station_id, placed_at, parameter, value, censoring, unit, 'duplicate',
-    first(struct_pack(arrival, cell, value, censoring)) OVER (
-        PARTITION BY arrival, station_id, placed_at, parameter, fraction, depth_m, method, raw_name, raw_unit, zone
-        ORDER BY preference, cell
-    ) AS original
+    first(struct_pack(arrival, cell, value, censoring)) OVER same_kind AS original
 FROM verdicts JOIN weighed USING (arrival, cell)
 WHERE weighed.outcome IS NULL AND verdicts.outcome <> 'rejected' AND NOT is_series
-QUALIFY (original).cell <> cell;
+WINDOW same_kind AS (
+    PARTITION BY arrival, station_id, placed_at, parameter, fraction, depth_m, method, raw_name, raw_unit, zone
+    ORDER BY preference, cell
+)
+QUALIFY (original).cell <> cell AND arrival = max(arrival) OVER (PARTITION BY station_id, placed_at, parameter)
+    -- Results that the file tells apart are of two methods, unless it calls one a duplicate.
+    AND (
+        (variant, preference) IS NOT DISTINCT FROM first((variant, preference)) OVER same_kind
+        OR regexp_matches(lower(sample_type), 'dup|rep|split|doublon|doppel')
+    );

@@ -6,7 +6,8 @@
 CREATE OR REPLACE TEMP TABLE shown AS
 SELECT
     parameter, title, coalesce(factor, 1) AS factor,
-    CASE WHEN parameter <> 'ph' THEN concat(unit, ' as ' || coalesce(bases.basis, parameters.basis)) END AS unit,
+    CASE WHEN parameter <> 'ph' AND unit NOT IN ('', 'unitless')
+        THEN concat(unit, ' as ' || coalesce(bases.basis, parameters.basis)) END AS unit,
     concat(unit, ' as ' || parameters.basis) AS stored_unit
 FROM parameters LEFT JOIN bases USING (parameter)
 UNION ALL SELECT 'wqi', 'Water Quality Index', 1, NULL, NULL;

@@ -51,10 +51,14 @@ WITH all_days AS (
 days AS (SELECT all_days.* FROM all_days, span WHERE date < until),
 ends AS (
     -- Salinity is what the days are most wanted for, so it has room of its own.
-    SELECT station_id, parameter, kind, max(date) - least(3660, 30000 // count(*) OVER (PARTITION BY parameter = 'ec'))::INT AS since
+    SELECT
+        station_id, parameter, kind, min(date) AS first,
+        max(date) - least(3660, 30000 // count(*) OVER (PARTITION BY parameter = 'ec'))::INT AS since
     FROM days GROUP BY station_id, parameter, kind
 )
-SELECT station_id, parameter, kind, date::VARCHAR, value * factor, lower_90 * factor, upper_90 * factor
+SELECT
+    station_id, parameter, kind, date::VARCHAR, value * factor, lower_90 * factor, upper_90 * factor,
+    (first <= since)::INT AS is_cut
 FROM days JOIN ends USING (station_id, parameter, kind) JOIN shown USING (parameter)
 WHERE date > since ORDER BY ALL;
 

@@ -55,11 +55,15 @@ ORDER BY now.wqi DESC, places.station_id;
 -- Over the stations' own yearly means, so that each station counts once.
 SELECT
     title, unit, count(*) AS stations, sum(samples)::BIGINT AS samples, sum(non_detects)::BIGINT AS non_detects,
-    median(mean) * factor AS typical, min(mean) * factor AS lowest, max(mean) * factor AS highest,
-    arg_max(station_id, (mean, station_id)) FILTER (mean IS NOT NULL) AS station_id,
-    arg_max(place, (mean, station_id)) FILTER (mean IS NOT NULL) AS place
-FROM station_statistics JOIN shown USING (parameter) JOIN places USING (station_id), span
-WHERE year = year(since) AND parameter <> 'wqi' GROUP BY parameter, title, unit, factor ORDER BY stations DESC, title;
+    median(mean) * factor AS typical, any_value(lowest) * factor AS lowest, any_value(highest) * factor AS highest,
+    arg_max(station_id, (badness, station_id)) FILTER (mean IS NOT NULL) AS station_id,
+    arg_max(place, (badness, station_id)) FILTER (mean IS NOT NULL) AS place
+FROM (SELECT *, if(parameter IN ('o2', 'o2_saturation'), -mean, mean) AS badness FROM station_statistics)
+JOIN shown USING (parameter) JOIN places USING (station_id) LEFT JOIN (
+    SELECT parameter, min(value) AS lowest, max(value) AS highest FROM measurements, span
+    WHERE censoring IS NULL AND sampled_at >= since AND sampled_at < until GROUP BY ALL
+) USING (parameter), span
+WHERE year = year(since) GROUP BY parameter, title, unit, factor ORDER BY stations DESC, title;
 
 -- name: loads
 SELECT

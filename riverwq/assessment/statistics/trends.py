@@ -9,7 +9,7 @@ from riverwq.assessment.statistics.trend_figures import FIGURES, WHOLE_RECORD, f
 
 SIGNIFICANCE = 0.05
 VERY_LIKELY, LIKELY = 0.9, 0.67
-MOST_HELD = 0.25  # of a period's results
+MOST_HELD = 0.1  # of a period's results
 LEAST_RESULTS = 10  # for a row that only tells of held results
 _SLOPES = ["slope_per_year", "slope_lower_90", "slope_upper_90"]
 _WHOLE_NUMBERS = ["pairs", "first_year", "last_year", "score"]
