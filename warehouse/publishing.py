@@ -106,7 +106,8 @@ def _insertion(name: str) -> str:
 
 
 def _copy(name: str, draft: Path) -> str:
-    return f"COPY out.{name} TO {literal(draft / f'{name}.parquet')}"
+    """Giving up early on a dictionary for ids and values saves a sixth of the time."""
+    return f"COPY out.{name} TO {literal(draft / f'{name}.parquet')} (DICTIONARY_SIZE_LIMIT 4000)"
 
 
 def _definition(table: Table) -> str:

@@ -31,7 +31,10 @@ WORKED_OUT: dict[str, tuple[Callable[[Mapping[str, np.ndarray]], np.ndarray], tu
 class Results:
     def __init__(self, measurements: pd.DataFrame, samples: int, catalogue: Catalogue) -> None:
         """`measurements` is the frame that riverwq.assessment.tables.Record describes."""
-        self._rows = measurements.groupby("parameter", observed=True).indices
+        parameters = measurements["parameter"].array
+        ends = np.cumsum(np.bincount(parameters.codes, minlength=len(parameters.categories)))
+        rows = np.split(np.argsort(parameters.codes, kind="stable"), ends[:-1])
+        self._rows = {code: own for code, own in zip(parameters.categories, rows, strict=True) if len(own)}
         self._sample, self._value, self._bound = (
             measurements[name].to_numpy() for name in ("sample", "value", "bound")
         )
