@@ -241,9 +241,13 @@ def test_ec_that_is_hundreds_of_times_what_the_ions_give_is_held():
     assert list(zip(held["parameter"], held["rule"], strict=True)) == [("ec", "likely_other_unit")] * 3
 
 
-@pytest.mark.parametrize(("kinds", "is_sure"), [(2, True), (40, False)])
-def test_negatives_of_many_sizes_may_be_noise_and_not_limits(kinds, is_sure):
-    rows = [f"-0.{10 + number % kinds};-0.{10 + number % kinds}" for number in range(120)]
+@pytest.mark.parametrize(
+    ("values", "are_limits"),
+    [([-0.1, -0.2, 0.3], True), ([-size / 100 for size in range(1, 41)], False), ([-0.2, -0.1, 0, 0.1, 0.2], False)],
+)
+def test_negatives_of_many_sizes_or_around_zero_are_noise_and_not_limits(values, are_limits):
+    rows = [f"{value};{value}" for value in values * 10]
     content = "\n".join(["Station;Date;Cl;SO4", *(f"S{number};2023-05-16;{row}" for number, row in enumerate(rows))])
     ((_, plan),) = read_file(content.encode(), Context(Source(), PARAMETERS)).plans
-    assert plan.doubts[0].suggestions == (Suggestion("", "negative_means", "<", is_sure),)
+    assert plan.doubts[0].suggestions == (Suggestion("", "negative_means", "<", True),) * are_limits
+    assert ("noise" in plan.doubts[0].message) != are_limits

@@ -99,6 +99,7 @@ class Plan:
     roles: Roles
     evidence: Mapping[int, str]  # why each column has its role
     station: str = ""  # for a table with no column of stations
+    duplicates: Mapping[str, str] = field(default_factory=dict)  # the station of each name such as `Mill DUP`
     date_orders: Mapping[str, str] = field(default_factory=dict)
     depth_scale: float = 1.0
     results: tuple[Results, ...] = ()

@@ -1,7 +1,9 @@
 """A table of a file: its header, and the cells under it. Detection and application both work on it."""
 
+import re
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import date, timedelta
 from typing import Any, TypeVar
 
 import numpy as np
@@ -16,6 +18,7 @@ from schemas.sources import Source
 
 Roles = Mapping[str, tuple[int, ...]]  # the positions of each role's columns
 REST_OF_TIME = "rest of the time"  # the role of minutes, or of AM and PM, in a column of their own
+DAY_OF_YEAR = "day of the year"
 _Result = TypeVar("_Result")
 
 
@@ -69,6 +72,9 @@ class Table:
     def _days_and_clocks(self, roles: Roles, source: Source) -> tuple[Cells, Cells]:
         if "date" in roles:
             days, clocks = split_times(self.columns[roles["date"][0]])
+        elif DAY_OF_YEAR in roles:
+            codes, parts = combinations([self.columns[roles[role][0]] for role in ("year", DAY_OF_YEAR)])
+            days, clocks = Cells.picked([_numbered_day(*part) for part in parts], codes), Cells.repeating("", len(self))
         else:
             codes, parts = combinations(
                 [self.columns[roles[role][0]] for role in ("year", "month", "day") if role in roles]
@@ -105,6 +111,16 @@ def _joined_clock(start: str, rest: str) -> str:
     if start and rest.isdecimal():
         return f"{start}:{rest.zfill(2)}"
     return f"{start} {rest}" if start[-1:].isdecimal() and key(rest) in ("am", "pm") else start
+
+
+def _numbered_day(year: str, number: str) -> str:
+    """As 2023-05-16. A day that its year does not have stays in words, which no date matches."""
+    year, number = year.removesuffix(".0"), number.removesuffix(".0")
+    if re.fullmatch(r"[12]\d{3}", year) and re.fullmatch(r"\d{1,3}", number):
+        day = date(int(year), 1, 1) + timedelta(int(number) - 1)
+        if day.year == int(year):
+            return day.isoformat()
+    return f"day {number} of {year}" if year or number else ""
 
 
 def _joined_date(year: str, *rest: str) -> str:

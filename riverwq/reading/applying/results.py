@@ -12,6 +12,7 @@ from riverwq.reading.applying.rows import checksum, row_depths, row_texts, row_v
 from riverwq.reading.cells.column import Cells, side_by_side
 from riverwq.reading.plan import DEEPER, Effect, Label, Plan, Results
 from riverwq.reading.readings import HELD, REJECTED, SET_ASIDE, Readings, Verdict, cell_numbers
+from riverwq.reading.spelling.asides import without_replicate
 from riverwq.reading.spelling.conversions import DERIVED
 from riverwq.reading.spelling.numbers import why_unreadable
 from riverwq.reading.spelling.words import VOCABULARY, key, keys, tokens
@@ -125,7 +126,7 @@ def _numbers(stack: _Stack, table: Table, plan: Plan) -> dict[str, np.ndarray]:
     preference = labels.numbers(lambda one: one.conversion.preference, np.int8)
     preference += stack.effects.numbers(lambda one: one.demotion, np.int8)
     preference += owners.numbers(lambda one: DEEPER * one.is_near_the_bed, np.int8)
-    variant = labels.numbers(lambda one: checksum(key(one.raw_name), one.conversion.scale, one.fraction), np.int32)
+    variant = labels.numbers(_variant, np.int32)
     numbers = {
         "cell": cell_numbers(table.number, table.row_numbers[rows], positions),
         "preference": preference,
@@ -136,6 +137,11 @@ def _numbers(stack: _Stack, table: Table, plan: Plan) -> dict[str, np.ndarray]:
         in_header = owners.numbers(lambda one: one.depth)
         numbers["depth_m"] = np.where(np.isnan(in_header), row_depths(table, plan)[rows], in_header)
     return numbers
+
+
+def _variant(label: Label) -> int:
+    """Only results with the same one are averaged."""
+    return checksum(key(without_replicate(label.raw_name)), label.conversion.scale, label.fraction)
 
 
 def _texts(stack: _Stack, table: Table, plan: Plan) -> dict[str, Cells]:

@@ -45,7 +45,8 @@ def station_ids(table: Table, plan: Plan) -> Cells:
         else Cells.repeating(plan.station, len(table))
     )
     has_decimals = all(re.fullmatch(r"(\d+\.0)?", text) for text in cells.texts)  # as pandas saves whole numbers
-    return cells.renamed(lambda text: _station_id(text.removesuffix(".0") if has_decimals else text, plan))
+    names = {text: text.removesuffix(".0") for text in cells.texts} if has_decimals else plan.duplicates
+    return cells.renamed(lambda text: _station_id(names.get(text, text), plan))
 
 
 def _station_id(text: str, plan: Plan) -> str:

@@ -7,6 +7,7 @@ from riverwq.reading.detection.contents import Contents
 from riverwq.reading.detection.headers import usgs_code_in
 from riverwq.reading.plan import Context
 from riverwq.reading.spelling.names import understand
+from riverwq.reading.table import DAY_OF_YEAR
 from schemas.errors import FileRejectedError, Suggestion
 
 BY_HEADER = "its header"  # as evidence
@@ -55,7 +56,7 @@ class Casting:
 
     @property
     def has_dates(self) -> bool:
-        return "date" in self.roles or {"year", "month"} <= set(self.roles)
+        return "date" in self.roles or {"year", "month"} <= set(self.roles) or DAY_OF_YEAR in self.roles
 
 
 def narrowed(columns: list[Contents], *tests: Callable[[Contents], object]) -> list[Contents]:

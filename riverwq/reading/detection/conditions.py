@@ -118,7 +118,8 @@ def _holds_unsure_marks(column: Contents, _: bool) -> bool:
     """A few known letters, or Left and Right, among empty cells."""
     is_sides = keys(column.texts) <= {"left", "right"} and column.filled < len(column.cells.codes)
     is_letters = _remarks(column) and "unknown" not in _remarks(column) and max(map(len, column.texts)) <= 4
-    return bool(is_sides or is_letters) and not rules_out(column.header, "medium")
+    is_a_place = "location" in header_words(column.header)
+    return bool(is_sides or is_letters) and not is_a_place and not rules_out(column.header, "medium")
 
 
 def _holds_statistics(column: Contents, _: bool) -> bool:

@@ -10,15 +10,17 @@ from riverwq.reading.detection.casting import BY_HEADER, Casting, narrowed, refu
 from riverwq.reading.detection.contents import Contents
 from riverwq.reading.detection.headers import hints_at, role_of, rules_out
 from riverwq.reading.spelling.dates import is_clock, is_date, split_times
-from riverwq.reading.spelling.words import MONTHS, header_words, key, keys
-from riverwq.reading.table import REST_OF_TIME
+from riverwq.reading.spelling.words import MONTHS, VOCABULARY, header_words, key, keys
+from riverwq.reading.table import DAY_OF_YEAR, REST_OF_TIME
 
+_DAYS_OF_YEAR = keys(VOCABULARY["days_of_year"])
 _MOST_SLIPS = 0.001  # the share of rows in which two copies of the date may differ
 
 
 def find_dates_and_times(casting: Casting) -> None:
     _find_date(casting)
     _find_date_parts(casting)
+    _find_day_of_year(casting)
     _find_time(casting)
     _find_rest_of_time(casting)
 
@@ -99,6 +101,19 @@ def _find_date_parts(casting: Casting) -> None:
     if {"year", "month"} <= {*found, *casting.roles}:
         for role, column in found.items():
             casting.find(role, column, f"its cells are {role}s")
+
+
+def _find_day_of_year(casting: Casting) -> None:
+    """The year must be known by its header, since a water year starts in autumn. A count from 0 is not read."""
+    if "date" in casting.roles or "year" not in casting.roles or "year" in casting.by_contents:
+        return
+    if {"month", "day"} <= set(casting.roles):
+        return
+    for column in casting.free:
+        if key(column.header) in _DAYS_OF_YEAR and column.share(_whole_numbers(1, 366)) > 0.95:
+            if not {"0", "0.0"} & set(column.cells.texts):
+                casting.give(DAY_OF_YEAR, column, BY_HEADER)
+            return
 
 
 def _try_named_dates(casting: Casting) -> None:

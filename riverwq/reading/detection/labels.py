@@ -116,6 +116,8 @@ def _conversion(
     # A non-detect may give its unit only beside its limit.
     stated = unit or ("" if (meaning or in_name).unit or written.is_unit_overruled else written.limit_unit)
     beside = [understand_unit(text) for text in (stated, written.basis, written.unit, written.column_unit)]
+    if meaning and fraction == "dissolved" and written.is_long and not (written.code or written.spec):
+        meaning = replace(meaning, fraction=fraction)  # total phosphorus in a filtered sample is total dissolved
     if meaning and fraction in ("", *FRACTIONS):
         whole = combined(
             meaning, *beside, Meaning(fraction=fraction or None), _of_method(written.method, meaning, context)

@@ -30,7 +30,7 @@ def _columns_of_words(casting: Casting) -> list[Contents]:
 
 def _holds_units(column: Contents) -> bool:
     """At least one cell must be clearly a unit, such as mg/L, since C, F and M are also grades and initials."""
-    has_sure_unit = any(re.search(r"[/%°]|per|PER", text) for text in column.texts)
+    has_sure_unit = any(re.search(r"[/%°]|per|PER|^(?:[muµμnp]M|pp[mb])$", text) for text in column.texts)
     return has_sure_unit and column.share(lambda text: understand_unit(text).unit) > 0.34
 
 
@@ -88,6 +88,8 @@ def _find_value(casting: Casting, has_wide_results: bool) -> None:
         lambda one: not determines(casting.of("parameter", "code"), one),  # a detection limit or a code
         lambda one: not all(map(str.isdecimal, one.texts)),
     )
+    if len(numbers) > 1 and not (sample or casting.has_dates):  # a list of the lab's analytes, and not of results
+        return
     if len(numbers) > 1:
         raise refuse_choice("value", numbers)
     if numbers:

@@ -19,11 +19,23 @@ _INSTRUMENT_TEMPERATURES = (20, 25)
 
 
 def with_labels(
-    table: Table, columns: list[Results], declared: dict[int, str], context: Context, has_preset: bool
+    table: Table,
+    columns: list[Results],
+    declared: dict[int, str],
+    names: dict[int, str],
+    context: Context,
+    has_preset: bool,
 ) -> list[Results]:
+    """`names` has, by position, a plainer name that a header is known to stand for."""
     source, legend = context.source, legend_of(table)
     columns = [with_label_columns(table, results, source) for results in columns]
     written = [written_labels(table, one, declared.get(one.position, ""), legend, source) for one in columns]
+    written = [
+        [replace(one, names=(*one.names, names[results.position])) for one in labels]
+        if results.position in names
+        else labels
+        for results, labels in zip(columns, written, strict=True)
+    ]
     meanings = {one: meaning_of(one, context) for labels in written for one in labels}
     named = {one: meaning for one, meaning in meanings.items() if meaning and one.count}
     exact = {meaning.name for meaning in named.values() if not meaning.is_vague}

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -138,14 +139,19 @@ def negative_doubts(
     """Some databases write a non-detect as its limit with a minus sign. The same few negative numbers then recur."""
     if source.negative_means:
         return
-    negatives = Counter(found for results in columns for found in _negative_amounts(table, results, effects, source))
+    amounts = [found for results in columns for found in _negative_amounts(table, results, effects, source)]
+    negatives = Counter((one.code, value) for one in amounts for value in one.values)
     total = sum(label.count for results in columns for label in results.labels)
-    recurring = sum(count for count in negatives.values() if count >= 3)
-    if recurring >= max(_LEAST_NEGATIVES, _LEAST_NEGATIVE_SHARE * total, 0.8 * negatives.total()):
+    least = max(_LEAST_NEGATIVES, _LEAST_NEGATIVE_SHARE * total)
+    noise = sum(len(one.values) for one in amounts if one.is_noise)
+    if noise >= max(least, negatives.total() / 2):
+        cause = f"{negatives.total():,} results are negative, and look like an instrument's noise around zero"
+        yield Doubt(f"{cause}. They are held")
+    elif sum(count for count in negatives.values() if count >= 3) >= max(least, 0.8 * negatives.total()):
         (code, value), count = negatives.most_common(1)[0]
         parameters = {parameter for (parameter, _), times in negatives.items() if times >= 3}
-        is_noise = max(Counter(parameter for parameter, _ in negatives).values()) > _MOST_LIMITS
-        is_sure = len(parameters) > 1 and value not in _CODES_NOT_LIMITS and not is_noise
+        has_many_sizes = max(Counter(parameter for parameter, _ in negatives).values()) > _MOST_LIMITS
+        is_sure = len(parameters) > 1 and value not in _CODES_NOT_LIMITS and not has_many_sizes
         yield Doubt(
             f"{negatives.total():,} results are negative, and the same numbers recur ({code} is {value:g} in {count:,} "
             "rows). They look like non-detects, written as minus their limit. They are held",
@@ -153,17 +159,34 @@ def negative_doubts(
         )
 
 
+class _Negatives(NamedTuple):
+    code: str
+    values: list[float]
+    is_noise: bool
+
+
 def _negative_amounts(
     table: Table, results: Results, effects: Mapping[int, tuple[Effect, ...]], source: Source
-) -> list[tuple[str, float]]:
-    """The parameter and number of each result that cannot be negative, is so, and has no mark to explain it."""
+) -> Iterator[_Negatives]:
+    """For each label, the results that cannot be negative, are so, and have no mark to explain it."""
     numbers = table.numbers(results.position, source)
     if not ((numbers.with_point < 0).any() or (numbers.with_comma < 0).any()):
-        return []
+        return
     codes, _ = table.labels(results.position, results.label_columns, source)
     values = numbers.values(results.decimal)
     is_negative = (values < 0) & np.array([label.is_an_amount for label in results.labels])[codes]
     for at in results.beside.get("censoring", ()):
         is_negative &= np.array([not effect.censoring for effect in effects[at]])[table.columns[at].codes]
-    parameters = np.array([label.conversion.parameter.code for label in results.labels], object)
-    return list(zip(parameters[codes[is_negative]], values[is_negative].tolist(), strict=True))
+    for place in np.unique(codes[is_negative]).tolist():
+        label, is_own = results.labels[place], codes == place
+        negatives = values[is_own & is_negative]
+        is_noise = label.is_series or _is_noise(negatives, values[is_own])
+        yield _Negatives(label.conversion.parameter.code, negatives.tolist(), is_noise)
+
+
+def _is_noise(negatives: np.ndarray, values: np.ndarray) -> bool:
+    """Noise lies on both sides of zero, where a lab with a limit of 0.05 reports next to nothing from 0 to 0.05."""
+    usual = float(np.median(negatives))
+    near_zero = int(np.count_nonzero((values >= 0) & (values < -usual)))
+    has_many_sizes = len(np.unique(negatives)) > _MOST_LIMITS
+    return has_many_sizes or (near_zero >= len(negatives) / 2 and usual not in _CODES_NOT_LIMITS)

@@ -4,9 +4,11 @@ from dataclasses import replace
 
 from riverwq.reading.applying.stations import station_ids
 from riverwq.reading.detection import notation, refusals
+from riverwq.reading.detection.affixes import affix_doubt, shared_affix
 from riverwq.reading.detection.casting import Casting
 from riverwq.reading.detection.columns import result_columns, without_empty
 from riverwq.reading.detection.contents import Contents
+from riverwq.reading.detection.duplicates import duplicate_effect, duplicated_stations
 from riverwq.reading.detection.effects import table_effects
 from riverwq.reading.detection.headers import IGNORE, date_order_in, hints_at, preset_of
 from riverwq.reading.detection.label_doubts import label_doubts
@@ -16,7 +18,7 @@ from riverwq.reading.detection.naming import with_labels
 from riverwq.reading.detection.roles import cast
 from riverwq.reading.detection.series import with_series
 from riverwq.reading.detection.surroundings import titled, with_surroundings
-from riverwq.reading.plan import Context, Plan, Results, Settled
+from riverwq.reading.plan import Context, Effect, Plan, Results, Settled
 from riverwq.reading.spelling.names import understand_unit
 from riverwq.reading.spelling.own_names import split_unit
 from riverwq.reading.spelling.words import key
@@ -25,6 +27,7 @@ from schemas.declarations import fingerprint
 from schemas.sources import presets
 
 STATION_FACTS = ("name", "river", "river_km", "latitude", "longitude", "group", "former_id", "closed")
+_MOST_NOTED = 5
 _MOST_DISTINGUISHING = 12  # texts in a column; one with more is an id or a comment
 
 
@@ -50,7 +53,7 @@ def make_plan(table: Table, context: Context) -> Plan:
     plan = _noted(_with_roles(plan, table, casting, columns), *notes)
     refusals.refuse_table_beside(table, plan.roles, columns)
     plan = _with_results(_with_no_result_codes(plan, table, columns), table, casting, columns, settled)
-    plan = _with_dates(plan, table, casting, settled)
+    plan = _with_duplicates(_with_dates(plan, table, casting, settled), casting)
     plan = _with_series(plan, table, settled, is_assumed_not=bool(preset) or context.is_from_format_1)
     return _with_effects(plan, table, casting, loose_marks)
 
@@ -123,7 +126,12 @@ def _with_no_result_codes(plan: Plan, table: Table, columns: list[Results]) -> P
 
 def _with_results(plan: Plan, table: Table, casting: Casting, columns: list[Results], settled: Settled) -> Plan:
     context = replace(casting.context, source=plan.source)
-    columns = with_labels(table, columns, casting.declared, context, has_preset=bool(plan.preset))
+    affix, names = shared_affix(table, columns, casting.declared, context), {}
+    if affix and affix.is_idle and not context.is_from_format_1:
+        plan, names = _noted(plan, f"{affix.word!r} is in most headers, and is read as no part of a name"), affix.names
+    elif affix:
+        plan = replace(plan, doubts=(affix_doubt(affix, table, context),))
+    columns = with_labels(table, columns, casting.declared, names, context, has_preset=bool(plan.preset))
     refusals.refuse_unnamed(table, columns)
     columns, decimal = notation.with_decimals(table, columns, plan.source, settled.decimal)
     if not context.is_from_format_1:
@@ -147,6 +155,15 @@ def _with_dates(plan: Plan, table: Table, casting: Casting, settled: Settled) ->
     return replace(plan, date_orders=orders)
 
 
+def _with_duplicates(plan: Plan, casting: Casting) -> Plan:
+    """The stations that release 1.0.0 stored keep their ids."""
+    if "station" not in plan.roles or casting.context.is_from_format_1:
+        return plan
+    duplicates = duplicated_stations(casting.of("station")[0].cells.texts)
+    notes = [f"{name!r} is taken as a duplicate or a blank of {station!r}" for name, station in duplicates.items()]
+    return _noted(replace(plan, duplicates=duplicates), *notes[:_MOST_NOTED])
+
+
 def _with_series(plan: Plan, table: Table, settled: Settled, is_assumed_not: bool) -> Plan:
     """Series are not looked for under a preset, which says so itself, nor in files that release 1.0.0 stored."""
     if is_assumed_not and plan.source.series is None:
@@ -166,7 +183,12 @@ def _with_effects(plan: Plan, table: Table, casting: Casting, loose_marks: list[
     stations = plan.roles.get("station", ()) if not (plan.preset or casting.context.is_from_format_1) else ()
     if stations and stations[0] not in effects and (found := namesake_effects(casting, table.title(stations[0]))):
         effects[stations[0]], doubts = found[0], [*doubts, found[1]]
+    for at in plan.roles.get("station", ())[:1] if not casting.context.is_from_format_1 else ():
+        own = [duplicate_effect(name, name in plan.duplicates) for name in table.columns[at].texts]
+        pairs = zip(effects.get(at, own), own, strict=True)
+        if any(effect != Effect() for effect in own):
+            effects[at] = tuple(earlier if earlier.verdict else effect for earlier, effect in pairs)
     doubts += label_doubts(columns, casting.context)
     doubts += notation.negative_doubts(table, columns, effects, plan.source)
     unused = tuple(at for at in plan.unused if at not in effects)
-    return replace(plan, effects=effects, doubts=tuple(doubts), unused=unused)
+    return replace(plan, effects=effects, doubts=(*plan.doubts, *doubts), unused=unused)

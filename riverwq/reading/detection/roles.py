@@ -16,9 +16,10 @@ from riverwq.reading.detection.long_tables import find_long_columns
 from riverwq.reading.detection.station_column import find_station, is_outdone
 from riverwq.reading.plan import Context, Settled
 from riverwq.reading.spelling.dates import is_date, parse_date
-from riverwq.reading.spelling.marks import question_in
+from riverwq.reading.spelling.marks import asks_if_filtered, question_in
 from riverwq.reading.spelling.names import understand
 from riverwq.reading.spelling.own_names import split_unit
+from riverwq.reading.spelling.words import keys
 from riverwq.reading.table import Table
 
 # Several columns may have these roles. Any other role goes to the column with the best header.
@@ -87,6 +88,13 @@ def _find_questions(casting: Casting) -> None:
         if (question := question_in(column.header)) and column.has_only_answers:
             role = "censoring" if question[0] in "<>" else "status"  # a status is of the whole row
             casting.give(role, column, "its cells answer its header with yes or no")
+        elif _says_if_filtered(column) and "fraction" not in casting.roles:
+            casting.give("fraction", column, "its cells answer its header with yes or no")
+
+
+def _says_if_filtered(column: Contents) -> bool:
+    """T and F may be true and false, or total and filtered, which is the opposite."""
+    return asks_if_filtered(column.header) and column.has_only_answers and keys(column.texts).isdisjoint({"t", "f"})
 
 
 def _holds_coordinates(column: Contents) -> bool:

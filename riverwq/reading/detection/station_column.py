@@ -7,7 +7,8 @@ from riverwq.reading.detection.contents import ROWS_COMPARED, Contents, count_di
 from riverwq.reading.detection.headers import hints_at, rules_out
 from riverwq.reading.spelling.dates import is_clock, is_date
 from riverwq.reading.spelling.own_names import split_unit
-from riverwq.reading.spelling.words import VOCABULARY, by_key, key
+from riverwq.reading.spelling.words import VOCABULARY, by_key, header_words, key
+from riverwq.reading.table import DAY_OF_YEAR
 
 _ANSWERS = by_key(VOCABULARY["answers"])
 
@@ -16,6 +17,8 @@ def find_station(casting: Casting, has_station: bool) -> None:
     """`has_station` says that a title names one, so that only a column named as the station takes its place."""
     columns = [column for column in casting.free if _could_be_station(column, casting)] + casting.of("name")
     named = {one for one in columns if hints_at(one.header, "station")} | set(casting.of("name"))
+    if any(_names_stations(one, casting) for one in columns):
+        columns = [one for one in columns if not _is_a_spot(one)]
     if not has_station and not casting.has_dates:  # in a list of stations, `id` is the station's
         named |= {one for one in columns if key(one.header) == "id"}
     if has_station or not casting.has_dates:
@@ -30,6 +33,8 @@ def find_station(casting: Casting, has_station: bool) -> None:
     columns = _best_at_separating(columns, casting, are_named=named.issuperset(columns))
     if len(columns) > 1 and not _are_one_station(columns, named, casting):
         ids = [one for one in columns if one in named and _is_an_id(one)]
+        if all(one not in named and one.numbers > 0.5 for one in columns):
+            _refuse_if_words_do_better(columns[0], candidates, casting)
         if len(ids) != 1:
             raise refuse_choice("station", columns)
         columns = ids
@@ -55,6 +60,8 @@ def is_outdone(station: Contents, casting: Casting) -> bool:
     """`Sample Location` may hold `Bank` and `Bridge`, beside a `Site Code` that has the many real stations."""
     if casting.of("name") and station.share(_is_a_sentence) > 0.5:  # `Location` may give directions
         return True
+    if _is_a_spot(station) and any(_names_stations(one, casting) for one in casting.free):
+        return True
     ids = [] if _is_an_id(station) else filter(_is_an_id, casting.free)
     finer = [
         one
@@ -69,12 +76,24 @@ def is_outdone(station: Contents, casting: Casting) -> bool:
     return False
 
 
+def _is_a_spot(column: Contents) -> bool:
+    """Where at the station the sample was taken, as B for the bank or M for midstream."""
+    is_letters = all(len(text) <= 2 and text.isalpha() for text in column.texts)
+    return is_letters and "location" in header_words(column.header) and not _is_an_id(column)
+
+
+def _names_stations(column: Contents, casting: Casting) -> bool:
+    is_named = hints_at(column.header, "station") and (_is_an_id(column) or "name" in header_words(column.header))
+    return is_named and _could_be_station(column, casting)
+
+
 def _is_a_sentence(text: str) -> bool:
     return len(text.split()) > 8
 
 
 def _is_an_id(column: Contents) -> bool:
-    return hints_at(column.header, "identifier")
+    """German and the Nordic languages join the words, as in `Stasjonskode`."""
+    return hints_at(column.header, "identifier") or key(column.header).endswith(("kode", "kod", "nummer"))
 
 
 def _could_be_station(column: Contents, casting: Casting) -> bool:
@@ -82,7 +101,7 @@ def _could_be_station(column: Contents, casting: Casting) -> bool:
     is_sparse = column.filled < max(one.filled for one in casting.columns) / 2
     if is_sparse or _answers_a_question(column) or column.share(is_date) + column.share(is_clock) > 0.5:
         return False
-    if not is_hinted and rules_out(column.header, "station"):
+    if not is_hinted and (rules_out(column.header, "station") or _follows_parameter(column, casting)):
         return False
     if column.numbers <= 0.5:
         return True
@@ -93,10 +112,17 @@ def _could_be_station(column: Contents, casting: Casting) -> bool:
     return is_hinted or key(column.header) == "id" or repeats_in_long_table or _has_fixed_place(column, casting)
 
 
+def _follows_parameter(column: Contents, casting: Casting) -> bool:
+    """Each parameter has one text, as it has one digestion or one group of tests."""
+    return casting.is_long and len(column.texts) > 1 and determines(casting.of("parameter", "code"), column)
+
+
 def _spans_parameters(column: Contents, casting: Casting) -> bool:
     """A station's number stands beside several parameters. Numbers that each go with one are results or limits."""
     parameter = casting.of("parameter", "code")[0]
-    return len(parameter.texts) == 1 or count_distinct(column, parameter) >= 1.5 * count_distinct(column)
+    if len(parameter.texts) == 1:
+        return len(column.texts) > 1
+    return count_distinct(column, parameter) >= 1.5 * count_distinct(column)
 
 
 def _answers_a_question(column: Contents) -> bool:
@@ -110,7 +136,7 @@ def _has_fixed_place(column: Contents, casting: Casting) -> bool:
 
 
 def _dates(casting: Casting) -> list[Contents]:
-    return casting.of("date", "year", "month", "day")
+    return casting.of("date", "year", "month", "day", DAY_OF_YEAR)
 
 
 def _recurs(column: Contents, casting: Casting) -> bool:

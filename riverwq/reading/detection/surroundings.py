@@ -12,7 +12,7 @@ from riverwq.reading.plan import Context, Results
 from riverwq.reading.spelling.asides import depth_in, is_near_the_bed
 from riverwq.reading.spelling.conversions import combined, conversion
 from riverwq.reading.spelling.dates import is_date
-from riverwq.reading.spelling.marks import is_missing_unit
+from riverwq.reading.spelling.marks import is_missing
 from riverwq.reading.spelling.names import is_unit, understand, understand_unit
 from riverwq.reading.spelling.numbers import starts_with_number
 from riverwq.reading.spelling.words import BRACKETS, VOCABULARY, key, tokens
@@ -111,12 +111,12 @@ def with_surroundings(
 
 def _may_be_unit(cell: str, header: str, context: Context) -> bool:
     """`Water` may stand beside `Air` under a merged `Temperature`."""
-    return cell != header and key(cell) != "water" and not is_missing_unit(cell, context.source)
+    return cell != header and key(cell) != "water" and not is_missing(cell, context.source)
 
 
 def _kind(labels: list[str], under: list[str], context: Context) -> str:
     roles = {role_of(cell.strip("()")) for cell in labels}
-    under = [cell for cell in under if not is_missing_unit(cell, context.source)]
+    under = [cell for cell in under if not is_missing(cell, context.source)]
     if "detection_limit" in roles:
         return "limits"
     if "method" in roles or all(re.fullmatch(r"(\d+[sdn])+", cell) for cell in under):

@@ -7,6 +7,7 @@ from itertools import pairwise
 from riverwq.reading.cells.sheets import Sheet, refuse_too_wide
 from riverwq.reading.detection.certificates import turned_table
 from riverwq.reading.detection.headers import preset_of, role_of
+from riverwq.reading.detection.stacking import with_results_stacked
 from riverwq.reading.detection.surroundings import with_titled_date
 from riverwq.reading.plan import Context
 from riverwq.reading.spelling.dates import is_date
@@ -121,7 +122,7 @@ def _table(sheet: Sheet, number: int, index: int, context: Context) -> Table:
     )
     if not any(cells.filled for cells in table.columns):
         raise NoResultsError("it has a header and no rows")
-    return with_titled_date(_with_overflow(table), context)
+    return with_results_stacked(with_titled_date(_with_overflow(table), context), context)
 
 
 def _is_upper_half(above: list[str], header: list[str], context: Context) -> bool:

@@ -9,7 +9,7 @@ import numpy as np
 from riverwq.reading.detection.headers import usgs_code_in
 from riverwq.reading.detection.surroundings import titled
 from riverwq.reading.plan import Results
-from riverwq.reading.spelling.marks import is_missing_unit
+from riverwq.reading.spelling.marks import fraction_answered, is_missing
 from riverwq.reading.spelling.names import understand_unit
 from riverwq.reading.spelling.own_names import split_unit
 from riverwq.reading.spelling.words import BRACKETS, VOCABULARY, key, keys
@@ -39,6 +39,7 @@ class Written:
     method: str = ""
     duration: str = ""
     statistic: str = ""
+    is_long: bool = False
 
     @property
     def stated_unit(self) -> str:
@@ -67,12 +68,14 @@ def written_labels(
     labels = []
     for (suffix, *texts), count in zip(distinct, counts, strict=True):
         cells = list(zip(columns, texts, strict=True))
-        facts = {role: text for (role, _), text in cells if role != "parameter" and not is_missing_unit(text, source)}
+        facts = {role: text for (role, _), text in cells if role != "parameter" and not is_missing(text, source)}
+        if "fraction" in facts:
+            facts["fraction"] = fraction_answered(facts["fraction"], table.header[results.beside["fraction"][0]])
         in_limit = split_unit(f"limit {facts.pop('limit', '')}")[1].unit
         facts.setdefault("limit_unit", in_limit.text if in_limit else limit_unit)
         if filtered := _AFTER_FILTRATION.fullmatch(facts.get("basis", "")):
             facts |= {"basis": filtered[1], "fraction": "dissolved"}
-        written = Written((), count, False, suffix=suffix, column_unit=results.unit, **facts)
+        written = Written((), count, False, suffix=suffix, column_unit=results.unit, is_long=results.is_long, **facts)
         if results.is_long:
             named = [(table.header[at], text) for (role, at), text in cells if role == "parameter"]
             labels.append(_named_by_row(written, named, table, legend, specs))

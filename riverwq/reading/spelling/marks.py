@@ -3,7 +3,7 @@
 import re
 from functools import cache, lru_cache
 
-from riverwq.reading.spelling.words import VOCABULARY, by_key, fold, key, with_spaces
+from riverwq.reading.spelling.words import VOCABULARY, by_key, fold, key, tokens, with_spaces
 from schemas.declarations import declared
 from schemas.sources import Source
 
@@ -14,6 +14,7 @@ _QUESTIONS = {
     for answer in ("yes", "no")
     for header, remark in by_key(VOCABULARY[f"if_{answer}"]).items()
 }
+_IF_NOT_FILTERED = by_key(VOCABULARY["if_not_filtered"])
 _SEVERAL_CODES = re.compile(r"(?:[A-Z<>][A-Z\d+-]{0,5}[,;:/ ]+)+[A-Za-z<>][A-Z\d+-]{0,5}")
 # `Below the limit of quantification` and its opposite, in the languages of the usual exports.
 _SUBJECT = r"(?:(?:result\w*|val\w+|(?:mess)?wert) )?(?:is )?"
@@ -49,12 +50,8 @@ def _agency_of(header: str) -> str | None:
 
 
 def is_missing(text: str, source: Source) -> bool:
-    return fold(text) in _MISSING or any(fold(text) == fold(word) for word in source.missing)
-
-
-def is_missing_unit(text: str, source: Source) -> bool:
     """NM is "not measured", but nM is nanomoles in a litre."""
-    return text != "nM" and is_missing(text, source)
+    return (fold(text) in _MISSING and text != "nM") or any(fold(text) == fold(word) for word in source.missing)
 
 
 def remark_in_cell(text: str, source: Source) -> str:
@@ -73,6 +70,21 @@ def question_in(header: str) -> tuple[str, str] | None:
     sign = _words("anywhere").get(_compact(words)) if len(words) > 1 or words in ("<", ">") else None
     sign = sign or next((sign for sign, phrase in _PHRASES.items() if phrase.fullmatch(words)), None)
     return (sign, "yes") if sign in ("<", ">") else None
+
+
+def asks_if_filtered(header: str) -> bool:
+    return _question_key(header) in _IF_NOT_FILTERED
+
+
+def fraction_answered(text: str, header: str) -> str:
+    """The fraction that a yes or a no gives under a header such as `Filtered?`. Any other text stays as it is."""
+    if not asks_if_filtered(header) or not is_answer(text):
+        return text
+    return "dissolved" if _ANSWERS[key(text)] == "yes" else _IF_NOT_FILTERED[_question_key(header)]
+
+
+def _question_key(header: str) -> str:
+    return key(_AROUND_A_QUESTION.sub("", " ".join(tokens(with_spaces(header)))))
 
 
 def is_answer(text: str) -> bool:

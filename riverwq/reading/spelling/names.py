@@ -26,7 +26,7 @@ _CALCULATED = re.compile(r"(?<![^\W_])calc(?:ulated|d)?(?![^\W_])")
 _AT_TEMPERATURE = re.compile(r"(?:\b(?:at|bei|a)\s*)?(?<![\d.])(2[05])(?!\d)\s*((?:°|deg\w*\.?|o)?\s*c(?![^\W_]))?")
 _DRIED_AT = re.compile(r"(?:\bat|@)?\s*(?<![\d.])(?:103-105|105|180)\s*(?:°|deg\w*\.?|o)?\s*c(?![^\W_])")
 _NAME_AND_SYMBOL = re.compile(r"(?<=[a-z]{3})(?=[A-Z])")  # TotalN or TempF, but not pH or mgL
-_TRAILING_UNIT = re.compile(r"[\s,]+(\S+/\S+)$|[_,.\s]+([cf]|[cmu]?m|ft|mpn|cfu)\.?$")
+_TRAILING_UNIT = re.compile(r"[\s,]+(\S+/\S+)$|[_,.\s]+([cf]|[cmunp]?m|ft|mpn|cfu)\.?$")
 
 
 @dataclass(frozen=True)

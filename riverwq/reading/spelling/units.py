@@ -66,7 +66,7 @@ _CONDUCTANCE = _word(
 )
 _SECOND = rf"{_PER}(?:second|sec|s|с){_INVERSE}"
 _COUNT = (
-    r"(?:\b(?:mpn|cfu|ufc|nmp|npp|kbe|kve|pmy|no\.?|n|numbers?|counts?|col(?:onies)?|org\w*|cells"
+    r"(?:\b(?:mpn|cfu|ufc|nmp|npp|kbe|kve|pmy|antall?|no\.?|n|numbers?|counts?|col(?:onies)?|org\w*|cells"
     r"|colony forming units)|#)"
 )
 _HUNDRED_ML = r"(?:100[\s_]*(?:mls?|cm3)|dl\b|0\.1 ?l|hundred millilit\w+)"
@@ -87,7 +87,7 @@ _NAMED = {
         r"(?:deg(?:rees?)?[\s_.]*|o|° ?(?=cel))(?:cel[sc]ius|centigrade|c)|cel[sc]ius|cel": Unit("temperature"),
         r"deg(?:rees?)?[\s_.]*(?:fahrenheit|f)|fahrenheit|(?<=[(\[])of(?=[)\]])|\bof$": _FAHRENHEIT,
         r"(?:ph|std|standard)[\s_]*units?|s\.?u\.?|enh|uni(?:t[ea]|dade?)s? (?:d[ei] )?ph|-?log ?\[h\+?\]?": Unit("ph"),
-        r"unitless(?: value)?|dimensionless|ohne|sans unite": Unit("number"),
+        r"unitless(?: value)?|dimensionless|ohne|sans unite|ubenevnt": Unit("number"),
         r"percent(?: of saturation)?|pct|perc": Unit("percent"),
         r"ntu|fnu|ftu|ntru|unt|utn|unf|nfu|nephelometric turbidity units": Unit("turbidity"),
         r"psu|pss|ppt|ppth|parts per thousand": Unit("salinity"),
@@ -122,8 +122,8 @@ _ALONE = {
     spelling: unit
     for spellings, unit in {
         "c": Unit("temperature"), "f": _FAHRENHEIT, "k": Unit("temperature", 1, -273.15), "us": Unit("conductance"),
-        "mM": Unit("moles"), "um": Unit("moles", 1e-3), "nM": Unit("moles", 1e-6),
-        "ph unit units phunits uph": Unit("ph"),
+        "mM": Unit("moles"), "um": Unit("moles", 1e-3), "nM": Unit("moles", 1e-6), "pM": Unit("moles", 1e-9),
+        "ph unit units phunits uph stu": Unit("ph"),
         "percentage": Unit("percent"), "m metre metres meter meters": Unit("length"), "cm": Unit("length", 0.01),
         "mm": Unit("length", 0.001), "ft feet": Unit("length", FOOT), "v volts": Unit("voltage", 1000),
         "1 ratio index number count": Unit("number"), "mpn cfu": Unit("count"),
