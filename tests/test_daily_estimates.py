@@ -4,7 +4,7 @@ from datetime import date
 
 import pandas as pd
 import pytest
-from helpers import deliver, one, river, rows, run, workspace_at
+from helpers import deliver, one, river, rows, run, stored, workspace_at
 
 from flows.withdraw import withdraw
 from riverwq.demo import synthetic_discharge
@@ -67,6 +67,18 @@ def test_a_gauged_station_month_by_month(tmp_path, server):
 
     withdraw("samples.csv", str(workspace.root))
     assert rows(workspace, "SELECT (SELECT count(*) FROM daily_estimates), count(*) FROM loads") == [(0, 0)]
+
+
+@pytest.mark.parametrize("sampled", ["cl", "ec"])
+def test_each_months_file_may_have_daily_discharge_beside_its_sample(sampled):
+    days = DISCHARGE.merge(SAMPLES[["station", "date", sampled]], how="left")
+    days.loc[days["date"].isin(pd.to_datetime(["2023-08-02", "2023-08-03"])), "discharge"] = -3, -999
+    months = (between(days, f"2023-{month}-01", f"2023-{month}-31").to_csv(index=False) for month in ("07", "08"))
+    standing = stored(*months).standing
+    assert standing.groupby(["parameter", "is_series"]).size().to_dict() == {
+        ("discharge", True): 61,
+        (sampled, False): 2,
+    }
 
 
 def test_three_years_at_a_nearby_gauge_are_served_and_one_failure_holds_back_no_other(tmp_path, server, monkeypatch):

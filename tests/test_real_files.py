@@ -127,6 +127,11 @@ def test_ceden_sets_aside_just_what_is_not_sample_water():
     )
 
 
+def test_the_environment_agencys_points_have_their_coordinates():
+    stations = contents_of("uk_ea_2026.csv").stations
+    assert stations and all(49 < station.latitude < 56 and -7 < station.longitude < 2 for station in stations)
+
+
 def test_nine_tenths_of_ecccs_results_stand():
     name = "eccc_missouri_basin.csv"
     assert len(read(content_of(name)).standing) >= 0.9 * len(plain_rows(name))

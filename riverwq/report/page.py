@@ -26,7 +26,7 @@ class Status(NamedTuple):
     """What the map, and the top of a station's page, say of it."""
 
     kind: str  # a key of MAP_MARKS in overview.js
-    index: str
+    about_the_index: str
     findings: Sequence[Cell] = ()
 
 
@@ -78,7 +78,7 @@ def render(template: str, digest: Digest, statuses: Mapping[str, Status], **cont
 
 
 def _on_the_map(status: Status) -> tuple[str, str]:
-    return status.kind, str(status.findings[0]) if status.findings else status.index
+    return status.kind, str(status.findings[0]) if status.findings else status.about_the_index
 
 
 def _rows(frame: pd.DataFrame) -> list[list[Any]]:
@@ -89,7 +89,7 @@ def _station_data(digest: Digest, statuses: Mapping[str, Status]) -> str:
     """Packed, and unpacked only when a station is first opened, so that the first screen does not wait for it."""
     frames = {name.removeprefix(_PAGE_DATA): frame for name, frame in digest.items() if name.startswith(_PAGE_DATA)}
     frames["parameters"] = digest["parameters"][["parameter", "title", "unit"]]
-    frames["status"] = pd.DataFrame((station, one.kind, one.index) for station, one in statuses.items())
+    frames["status"] = pd.DataFrame((station, one.kind, one.about_the_index) for station, one in statuses.items())
     frames["findings"] = pd.DataFrame(
         (cell.station, cell.parameter, cell.text) for one in statuses.values() for cell in one.findings
     )

@@ -13,6 +13,7 @@ from schemas.sources import Source
 
 LEAST_STEPS = 24
 _REGULAR_SHARE = 0.8
+_OCCASIONAL = 0.2  # of the rows of a record: a result on fewer is a sample's
 _STATIONS_JUDGED = 20
 _DAY = np.timedelta64(1, "D")
 _TOO_OFTEN_FOR_BOTTLES = np.timedelta64(10, "m")
@@ -40,16 +41,22 @@ def with_series(
         rows = _rows(table, results, place, source)
         return is_regular(stations.codes[rows], times[rows])
 
+    of_lab = [(one, place) for one in columns for place, label in enumerate(one.labels) if _is_of_a_lab(label)]
+    is_known = is_known and not of_lab  # beside a lab's results, only the file's own steps can show a record
+    most = max((label.count for one in columns for label in one.labels), default=0)
     is_a_record = is_all_sensors = False
     if source.series is None and (is_known or is_regular(stations.codes, times)):
         # Where a lab's results come at every step too, these are daily samples.
-        of_lab = [(one, place) for one in columns for place, label in enumerate(one.labels) if _is_of_a_lab(label)]
         is_all_sensors = is_regular(stations.codes, times, _TOO_OFTEN_FOR_BOTTLES)
-        is_a_record = is_all_sensors or not any(is_known or is_regular_label(*label) for label in of_lab)
+        is_a_record = is_all_sensors or not any(is_regular_label(*label) for label in of_lab)
 
     def judged(results: Results, place: int, label: Label) -> Label:
         is_of_a_sensor = is_all_sensors or not _is_of_a_lab(label)
-        is_recorded = is_a_record and is_of_a_sensor and (is_known or is_regular_label(results, place))
+        is_recorded = (
+            is_a_record
+            and is_of_a_sensor
+            and ((is_known and label.count >= _OCCASIONAL * most) or is_regular_label(results, place))
+        )
         label = replace(label, is_series=bool(source.series or is_recorded))
         if label.statistic in (("", "mean", "minimum", "maximum") if label.is_series else ("", "mean")):
             return label
