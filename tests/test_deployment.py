@@ -49,7 +49,7 @@ def test_the_demo_runs_from_the_wheel_in_an_empty_folder(installed, tmp_path):
     paper = (
         "SELECT target, count(*) FROM leaderboard WHERE family = 'paper' AND status = 'ok' GROUP BY ALL ORDER BY ALL"
     )
-    assert rows(workspace, paper) == [("ec", 10), ("wqi", 10)]
+    assert rows(workspace, paper) == [("daily", 2), ("ec", 10), ("wqi", 10)]
     assert [one(workspace, f"SELECT count(*) FROM {table}") for table in ("quarantine", "restatements")] == [3, 1]
     assert "not real measurements" in workspace.report.read_text()
 
