@@ -4,9 +4,9 @@ import hashlib
 import json
 import shutil
 from collections.abc import Container, Iterable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import chain
 from pathlib import Path
 from typing import TypeAlias
 
@@ -157,8 +157,19 @@ def _write_parquet(table: Table, rows: Rows, path: Path) -> None:
         return
     repeating = [column.name for column in table.columns if column.name != "cell"]
     filtered = [name for name in repeating if name in _FILTERED_BY]
-    with pq.ParquetWriter(
-        path, first.schema, compression="zstd", store_schema=False, use_dictionary=repeating, write_statistics=filtered
-    ) as writer:
-        for part in chain([first], parts):
-            writer.write_table(part, _ROW_GROUP)
+    with (
+        pq.ParquetWriter(
+            path,
+            first.schema,
+            compression="zstd",
+            store_schema=False,
+            use_dictionary=repeating,
+            write_statistics=filtered,
+        ) as writer,
+        ThreadPoolExecutor(1) as pool,
+    ):
+        writing = pool.submit(writer.write_table, first, _ROW_GROUP)
+        for part in parts:  # the next part is made while the last is written
+            writing.result()
+            writing = pool.submit(writer.write_table, part, _ROW_GROUP)
+        writing.result()

@@ -12,6 +12,8 @@ import pyarrow.compute as pc
 
 _PADDING = " \t\r\n\u00a0\u202f\u200b\ufeff\u3000"
 
+_LARGEST_DICTIONARY = 50_000  # texts
+
 
 @dataclass(frozen=True, eq=False)
 class Cells:
@@ -100,9 +102,12 @@ class Cells:
         both.codes[rows] = both.codes[len(self.codes) :]
         return Cells(both.codes[: len(self.codes)], both.distinct)
 
-    def to_arrow(self) -> pa.DictionaryArray:
-        """An empty text is null."""
-        return pa.DictionaryArray.from_arrays(pa.array(self.codes, mask=~self.is_filled), self.distinct, safe=False)
+    def to_arrow(self) -> pa.Array:
+        """An empty text is null. A large dictionary is spelled out, since Parquet would repeat it in each row group."""
+        codes = pa.array(self.codes, mask=~self.is_filled)
+        if len(self.distinct) > _LARGEST_DICTIONARY:
+            return self.distinct.take(codes)
+        return pa.DictionaryArray.from_arrays(codes, self.distinct, safe=False)
 
 
 def _code_type(texts: int) -> np.dtype[Any]:
