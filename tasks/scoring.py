@@ -27,9 +27,11 @@ from warehouse.store import Store
 def score_targets(run: Run, standing: Standing) -> State | None:
     """Answers every question that has none yet, in one commit. A target that fails holds back no other."""
     issued, problems = [], []
-    samples = samples_of(standing, run.settings) if run.settings.training.targets else pd.DataFrame()
     with run.history() as history:
-        for target in (TARGETS[name] for name in run.settings.training.targets if not TARGETS[name].is_daily):
+        # Only a target that has had a champion can have anything to answer or to take back.
+        names = [name for name in run.settings.training.targets if champion_of(history, name)]
+        samples = samples_of(standing, run.settings) if names else pd.DataFrame()
+        for target in (TARGETS[name] for name in names if not TARGETS[name].is_daily):
             frames = []
             try:
                 answered = answers_of(history, "questions_answered", target, run.settings)

@@ -19,12 +19,12 @@ from cli.main import main
 import flows
 from tasks import scoring
 
-def slow(run, history, *_):
+def slow(history, *_):
     threading.Timer(0.2, os.kill, (os.getpid(), signal.SIGTERM)).start()
     for _ in range(20):
         history.table("SELECT sum(hash(range)) FROM range(200000000)")
 
-scoring._answers = slow
+scoring.champion_of = slow
 sys.exit(main(["run", "--no-retrain"]))
 """
 

@@ -51,9 +51,11 @@ class History:
 
     def records(self, kind: type[_Record], query: str, file: str = "history", **parameters: object) -> list[_Record]:
         """The same, as instances of a dataclass."""
-        table = self.table(queries(file)[query], parameters)
-        names = [field.name for field in fields(kind) if field.name in table.column_names]  # type: ignore[arg-type]
-        return [kind(**row) for row in table.select(names).to_pylist()]
+        self._view_those_in(sql := queries(file)[query])
+        rows = self.connection.sql(sql, params=parameters or None)
+        names = [field.name for field in fields(kind) if field.name in rows.columns]  # type: ignore[arg-type]
+        places = [rows.columns.index(name) for name in names]
+        return [kind(**{name: row[at] for name, at in zip(names, places, strict=True)}) for row in rows.fetchall()]
 
     def table(self, sql: str, parameters: Mapping[str, object] | None = None) -> pa.Table:
         self._view_those_in(sql)

@@ -5,6 +5,7 @@ import os
 import time
 from collections.abc import Callable, Container, Iterable, Iterator
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 from schemas.input_limits import MAX_FILE_BYTES
@@ -35,8 +36,10 @@ def find_files(
     waiting: dict[Path, tuple[str, str | None]] = {path: (path.name, source) for path in named_paths}
     problems: list[str] = []
     has_inbox = os.path.lexists(workspace.inbox)  # a dangling link counts
+    resolved = cache(Path.resolve)  # of folders, which many files share
     for path in _walk(workspace.inbox, is_clutter, problems, frozenset()) if has_inbox else ():
-        parts, real = path.relative_to(workspace.inbox).parts, Path(os.path.realpath(path))
+        parts = path.parts[len(workspace.inbox.parts) :]
+        real = Path(os.path.realpath(path)) if path.is_symlink() else resolved(path.parent) / path.name
         folder = printable(parts[0]) if len(parts) > 1 else None
         is_meant = real in named_paths if named_paths else folder is None
         waiting[real] = (path.name, (source or folder) if is_meant else folder)
