@@ -2,12 +2,12 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: demo test lint drill benchmarks dictionary
+.PHONY: demo test lint drill benchmarks dictionary bytecode
 
 demo: $(READY)
 	$(BIN)/riverwq demo
 
-test: $(READY)
+test: bytecode
 	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile
 
 lint: $(READY)
@@ -16,14 +16,18 @@ lint: $(READY)
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-drill: $(READY)
-	RIVERWQ_DRILL=1 $(BIN)/pytest tests/test_crashes.py tests/test_serving.py
+drill: bytecode
+	RIVERWQ_DRILL=1 $(BIN)/pytest tests/test_crashes.py tests/test_formats.py tests/test_serving.py
 
-benchmarks: $(READY)
+benchmarks: bytecode
 	for name in pipeline reading weka wqi_study accuracy forecasts trends flow report; do $(BIN)/python -m benchmarks.$$name || exit; done
 
 dictionary: $(READY)
 	$(BIN)/python -c "from schemas.tables import data_dictionary as page; print(page(), end='')" > docs/data-dictionary.md
+
+# As pip does for a wheel. Where Python may not write bytecode, each command would otherwise compile the source again.
+bytecode: $(READY)
+	$(BIN)/python -m compileall -q cli flows tasks riverwq warehouse schemas
 
 $(READY): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv

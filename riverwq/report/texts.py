@@ -31,7 +31,7 @@ def summary(digest: Digest) -> list[str]:
     lines[0] += f"; {counted(totals.daily_values, 'daily value')}" if totals.daily_values else ""
     arrived = digest["deliveries"].query("is_fresh")
     lines.append(
-        f"Arrived     {counted(len(arrived), 'file')}: {arrived['values_accepted'].sum():,} values accepted, "
+        f"Arrived     {counted(len(arrived), 'file')}: {counted(arrived['values_accepted'].sum(), 'value')} accepted, "
         f"{arrived['values_quarantined'].sum():,} held, {arrived['values_set_aside'].sum():,} set aside"
         if len(arrived)
         else f"Arrived     {'no new file' if len(digest['restated_now']) else 'nothing new'}"
