@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import product
 from typing import Any
 
@@ -24,9 +25,11 @@ class Split:
     train: pd.DataFrame  # the inputs, the observed `y`, and perhaps each sample's station and time
     test: pd.DataFrame
 
-    def inputs(self, part: str) -> pd.DataFrame:
-        """All that a model may see."""
-        return getattr(self, part).drop(columns=["y", "station_id", "sampled_at"], errors="ignore")
+    @cached_property
+    def inputs(self) -> dict[str, pd.DataFrame]:
+        """All that a model may see, by part."""
+        hidden = ["y", "station_id", "sampled_at"]
+        return {part: getattr(self, part).drop(columns=hidden, errors="ignore") for part in SPLITS}
 
     def observed(self, part: str) -> np.ndarray:
         return getattr(self, part)["y"].to_numpy()
@@ -83,8 +86,8 @@ class Bench:
 
     def _run(self, recipe: Recipe, split: Split) -> Run:
         estimator = self.candidates[recipe.model].build(self.seed, recipe.parameters, recipe.n_inputs)
-        estimator.fit(split.inputs("train"), split.observed("train"))
-        predicted = {part: estimator.predict(split.inputs(part)) for part in SPLITS}
+        estimator.fit(split.inputs["train"], split.observed("train"))
+        predicted = {part: estimator.predict(split.inputs[part]) for part in SPLITS}
         return Run(recipe, predicted, {part: scores(split.observed(part), predicted[part]) for part in SPLITS})
 
 

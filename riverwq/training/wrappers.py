@@ -40,7 +40,7 @@ class Scaled(RegressorMixin, BaseEstimator):
 
     def fit(self, X: pd.DataFrame, y: np.ndarray) -> Self:
         self.offered_ = [code for code in self.among or X if code in X and code not in CONTEXT]
-        offered = X[self.offered_].to_numpy(float)
+        offered = self._offered(X)
         self.imputer_ = LogNormalImputer().fit(offered)
         self.chosen_ = np.argsort(-np.abs(correlations(offered, y)), kind="stable")[: self.n_inputs]
         self.inputs_ = [self.offered_[place] for place in self.chosen_]
@@ -55,8 +55,12 @@ class Scaled(RegressorMixin, BaseEstimator):
         return self
 
     def predict(self, X: pd.DataFrame) -> np.ndarray:
-        inputs = self.imputer_.transform(X[self.offered_].to_numpy(float))[:, self.chosen_]
+        inputs = self.imputer_.transform(self._offered(X))[:, self.chosen_]
         return self.target_low_ + self.target_span_ * self.model_.predict((inputs - self.low_) / self.span_)
+
+    def _offered(self, X: pd.DataFrame) -> np.ndarray:
+        # Selecting columns takes longer than many of a study's fits, and a study's frames have no others.
+        return (X if list(X) == self.offered_ else X[self.offered_]).to_numpy(float)
 
 
 class OnParameters(RegressorMixin, BaseEstimator):
