@@ -24,7 +24,7 @@ _MOST_ROWS = 200  # of a query, as a table
 _READER = ("riverwq.intake.validation",)
 
 
-def _settings(workspace: Workspace, source: str | None = None) -> "Settings":
+def _settings(workspace: Workspace, source: str | None = None) -> Settings:
     """Checked before a server is started, so that a mistake is told at once."""
     from tasks.settings import checked_settings
 

@@ -31,4 +31,4 @@ def by_station(frame: pd.DataFrame) -> Iterator[tuple[str, slice]]:
     """Each station, and where its rows lie in a frame that is sorted by station."""
     stations = frame["station_id"]
     starts = np.flatnonzero(stations.ne(stations.shift())).tolist()
-    return zip(stations.iloc[starts], map(slice, starts, [*starts[1:], len(frame)]), strict=False)
+    return zip(stations.iloc[starts], map(slice, starts, [*starts[1:], len(frame)], strict=False), strict=False)

@@ -82,7 +82,7 @@ class Catalogue(Mapping[str, Parameter]):
         self.fingerprint = fingerprint([replace(parameter, title="") for parameter in parameters.values()])
 
     @classmethod
-    def of(cls, entries: Mapping[str, Mapping[str, Any]]) -> "Catalogue":
+    def of(cls, entries: Mapping[str, Mapping[str, Any]]) -> Catalogue:
         """From entries in the form of parameters.toml."""
         parameters = {}
         for code, entry in entries.items():
@@ -94,7 +94,7 @@ class Catalogue(Mapping[str, Parameter]):
                 parameters[part] = replace(whole, code=part, title=title, names=(), usgs={}, fractions=False)
         return cls(parameters)
 
-    def with_own(self, blocks: Mapping[str, OwnParameter]) -> "Catalogue":
+    def with_own(self, blocks: Mapping[str, OwnParameter]) -> Catalogue:
         return Catalogue({**self, **{code: self._declared(code, block) for code, block in blocks.items()}})
 
     def _declared(self, code: str, block: OwnParameter) -> Parameter:

@@ -92,7 +92,7 @@ class Schedule(Section):
     def _is_known(cls, name: str) -> str:
         try:
             ZoneInfo(name)
-        except (KeyError, OSError):
+        except KeyError, OSError:
             raise ValueError(f"{name!r} is not a time zone such as Europe/Kyiv") from None
         return name
 

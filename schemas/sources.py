@@ -53,7 +53,7 @@ class Source(Section):
         except LookupError as error:
             raise ValueError(str(error)) from None
 
-    def over(self, preset: "Source") -> "Source":
+    def over(self, preset: Source) -> Source:
         """The preset, with every key that this source sets taking its place."""
         own = {key: getattr(self, key) for key in self.model_fields_set}
         for key, value in own.items():

@@ -19,8 +19,8 @@ def existing(paths: Iterable[Path]) -> list[Path]:
     return [path.absolute() for path in paths]
 
 
-def check_arrivals(workspace: str, files: Iterable[str] | None, source: str | None) -> Callable[["Settings"], None]:
-    def check(settings: "Settings") -> None:
+def check_arrivals(workspace: str, files: Iterable[str] | None, source: str | None) -> Callable[[Settings], None]:
+    def check(settings: Settings) -> None:
         settings.require_source(source, Workspace(workspace).source_folders())
         for path in existing(map(Path, files or ())):
             if printable(str(path)) != str(path):  # Prefect cannot record such a name

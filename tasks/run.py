@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import date
-from typing import Any, ParamSpec, TypeVar
+from typing import Any
 
 from prefect import Task, allow_failure, get_run_logger, task
 from prefect.cache_policies import NO_CACHE
@@ -21,8 +21,6 @@ from warehouse.store import Store
 from warehouse.workspace import Workspace
 
 PROGRESS = "riverwq.progress"
-_Value = TypeVar("_Value")
-_Arguments = ParamSpec("_Arguments")
 
 
 @dataclass(frozen=True)
@@ -61,11 +59,11 @@ def step(name: str, make: Callable[..., Any] = task) -> Callable[[Callable[..., 
     return decorate
 
 
-def plain_errors(flow_function: Callable[_Arguments, State]) -> Callable[_Arguments, State]:
+def plain_errors[**Arguments](flow_function: Callable[Arguments, State]) -> Callable[Arguments, State]:
     """An expected error ends the flow with its own message, and leaves no traceback in the dashboard."""
 
     @functools.wraps(flow_function)
-    def guarded(*arguments: _Arguments.args, **named: _Arguments.kwargs) -> State:
+    def guarded(*arguments: Arguments.args, **named: Arguments.kwargs) -> State:
         try:
             return flow_function(*arguments, **named)
         except (RiverwqError, OSError) as error:
@@ -91,7 +89,7 @@ def required(work: Task, *arguments: Any, after: Iterable[State] = ()) -> Any:
     return state.result()
 
 
-def value_of(state: State, otherwise: _Value) -> _Value:
+def value_of[Value](state: State, otherwise: Value) -> Value:
     return state.result() if state.is_completed() else otherwise
 
 

@@ -49,6 +49,14 @@ def test_an_inbox_that_is_a_dangling_link_fails_the_run(workspace, tmp_path):
     assert state.is_failed() and f"{workspace.inbox} cannot be listed" in state.message
 
 
+def test_settings_that_are_a_dangling_link_stop_the_run(workspace, tmp_path):
+    workspace.settings_file.unlink()
+    workspace.settings_file.symlink_to(tmp_path / "unmounted" / "riverwq.toml")
+    deliver(workspace, "march.csv", "station,date,ec\nA,2021-03-05,300\n")
+    state = run(workspace)
+    assert state.is_failed() and "riverwq.toml" in state.message and not workspace.database.exists()
+
+
 def test_links_are_followed_and_no_odd_file_holds_back_the_others(workspace, tmp_path):
     (share := tmp_path / "share").mkdir()
     (workspace.inbox / "lab").symlink_to(share)

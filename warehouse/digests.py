@@ -21,7 +21,7 @@ def digest_of_year(workspace: Workspace, asked: Frames) -> Frames:
     with connect(workspace) as connection:
         try:
             return _digest(connection, asked, ("shown",), "year")
-        except (duckdb.CatalogException, duckdb.BinderException):
+        except duckdb.CatalogException, duckdb.BinderException:
             raise RiverwqError("An earlier release published this warehouse. Use `riverwq run` once first.") from None
 
 

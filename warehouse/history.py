@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Mapping
 from dataclasses import fields
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 import duckdb
 import pandas as pd
@@ -19,7 +19,6 @@ MEMORY_LIMIT = "1500MB"  # past it, DuckDB spills to the store's scratch folder
 # The migration carried these over from format 1, whose own files of them are not read again.
 _MIGRATED = ("deliveries", "validations", "set_aside", "stations")
 _ROWS_AT_ONCE = 1 << 19
-_Record = TypeVar("_Record")
 
 
 class History:
@@ -49,7 +48,9 @@ class History:
         """The result of a query of sql/history.sql."""
         return self.table(queries("history")[query], parameters).to_pandas(date_as_object=False)
 
-    def records(self, kind: type[_Record], query: str, file: str = "history", **parameters: object) -> list[_Record]:
+    def records[Record](
+        self, kind: type[Record], query: str, file: str = "history", **parameters: object
+    ) -> list[Record]:
         """The same, as instances of a dataclass."""
         self._view_those_in(sql := queries(file)[query])
         rows = self.connection.sql(sql, params=parameters or None)

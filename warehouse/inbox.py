@@ -70,19 +70,12 @@ def _walk(
     above |= {os.path.realpath(folder)}
     for entry in (entry for entry in entries if not is_clutter(entry.name)):
         path = Path(entry.path)
-        if entry.is_symlink() and not _can_be_reached(path):
+        if entry.is_symlink() and not path.exists():
             problems.append(f"{printable(str(path))} is a link to something that is not there, or is out of reach")
         elif entry.is_file():
             yield path
         elif entry.is_dir() and os.path.realpath(path) not in above:
             yield from _walk(path, is_clutter, problems, above)
-
-
-def _can_be_reached(path: Path) -> bool:
-    try:
-        return path.exists()
-    except OSError:
-        return False
 
 
 def _arrival(path: Path, name: str, source: str | None, was_named: bool, modified: float) -> Arrival:

@@ -19,7 +19,7 @@ def run_records(workspace: Workspace) -> list[RunRecord]:
         try:
             fields = json.loads(path.read_bytes())
             records.append(RunRecord(**{name: fields[name] for name in RunRecord.__annotations__ if name in fields}))
-        except (ValueError, TypeError):
+        except ValueError, TypeError:
             raise StoreError(
                 f"{path} is damaged. It records one run and holds no data: restore it, or delete it."
             ) from None
@@ -34,5 +34,5 @@ def last_published_commit(workspace: Workspace) -> int:
     try:
         with (workspace.parquet / "runs.parquet").open("rb") as file:
             return max(filter(None, pq.read_table(file, columns=["last_commit"])[0].to_pylist()), default=0)
-    except (OSError, pa.ArrowException):  # the published files are disposable
+    except OSError, pa.ArrowException:  # the published files are disposable
         return 0

@@ -8,7 +8,6 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeAlias
 
 import pandas as pd
 import pyarrow as pa
@@ -30,7 +29,7 @@ _ROW_GROUP = 1 << 17
 _FILTERED_BY = ("arrival", "outcome", "rule", "answers", "is_series", "target")
 _RESTORE = "Nothing was changed. Restore it from a backup."
 
-Rows: TypeAlias = pd.DataFrame | pa.Table | Iterator[pa.Table]
+type Rows = pd.DataFrame | pa.Table | Iterator[pa.Table]
 
 
 @dataclass(frozen=True)
@@ -135,7 +134,7 @@ class Store:
                     "Nothing was changed. Upgrade riverwq."
                 )
             return Commit(number, folder, dict(manifest["files"]), version)
-        except (OSError, ValueError, KeyError, TypeError):
+        except OSError, ValueError, KeyError, TypeError:
             raise StoreError(f"Commit {number:06} is damaged: {folder} has no readable manifest. {_RESTORE}") from None
 
 

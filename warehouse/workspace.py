@@ -43,7 +43,7 @@ class Workspace:
     def create(self, title: str | None = None) -> bool:
         """False where it already has settings, which are left as they are."""
         self.inbox.mkdir(parents=True, exist_ok=True)
-        if self.settings_file.exists():
+        if self.settings_file.exists(follow_symlinks=False):
             return False
         text = files("schemas").joinpath("default_settings.toml").read_text(encoding="utf-8")
         if title:
@@ -60,13 +60,15 @@ class Workspace:
     def source_folders(self) -> list[str]:
         return sorted(path.name for path in self.inbox.glob("*") if path.is_dir())
 
-    def settings(self) -> "Settings":
+    def settings(self) -> Settings:
         from schemas.settings import parse_settings  # `status` and `sql` start faster without it
 
-        return parse_settings(self.settings_file.read_bytes() if self.settings_file.exists() else b"")
+        # A link to a file that is out of reach must fail, and not fall back to the defaults.
+        has_file = self.settings_file.exists(follow_symlinks=False)
+        return parse_settings(self.settings_file.read_bytes() if has_file else b"")
 
     @property
-    def lock(self) -> "BaseFileLock":
+    def lock(self) -> BaseFileLock:
         """Held for a whole run. The system frees it when its process dies, however that happens."""
         from filelock import FileLock
 

@@ -60,7 +60,7 @@ def loads(samples: GaugedSamples, *, mg_per_litre: float = 1.0, replicates: int 
     for changes in refitted:
         first, last = model.refit_normalised(weights, resampled(samples, rng)).T
         changes[:] = (last - first) * [1, mg_per_litre]
-    concentration, load = map(_change, ends[NORMALISED].diff().iloc[-1], refitted.T)
+    concentration, load = map(_change, ends[NORMALISED].diff().iloc[-1], refitted.T, strict=True)
     return Loads(
         years,
         model.flux_bias(samples),

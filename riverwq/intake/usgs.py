@@ -65,7 +65,7 @@ def fetch_piece(station: str, service: str, start: date, end: date | None, base_
         if error.retryable:
             raise PassingFetchError(f"USGS did not answer for {station}: {error}", error.retry_after) from None
         raise FetchError(f"USGS refused the request for {station}: {error}") from None
-    except (ValueError, KeyError, RuntimeError):
+    except ValueError, KeyError, RuntimeError:
         raise PassingFetchError(f"USGS's reply for {station} is cut off, or is not a table") from None
 
 

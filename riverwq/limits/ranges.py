@@ -19,21 +19,21 @@ class Ranges(NamedTuple):
     high: np.ndarray
 
     @classmethod
-    def exact(cls, values: np.ndarray) -> "Ranges":
+    def exact(cls, values: np.ndarray) -> Ranges:
         return cls(values, values, values)
 
     @property
     def is_exact(self) -> bool:
         return self.low is self.high
 
-    def map(self, change: Callable[[np.ndarray], np.ndarray]) -> "Ranges":
+    def map(self, change: Callable[[np.ndarray], np.ndarray]) -> Ranges:
         """For a change that keeps the order of values."""
         return Ranges.exact(change(self.value)) if self.is_exact else Ranges(*map(change, self))
 
-    def at(self, rows: np.ndarray) -> "Ranges":
+    def at(self, rows: np.ndarray) -> Ranges:
         return self.map(lambda values: values[rows])
 
-    def otherwise(self, other: "Ranges") -> "Ranges":
+    def otherwise(self, other: Ranges) -> Ranges:
         """The other's results, where these have none."""
         is_missing = np.isnan(self.low)
         if self.is_exact and other.is_exact:

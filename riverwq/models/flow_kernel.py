@@ -34,17 +34,17 @@ class Days(NamedTuple):
     years: np.ndarray
 
     @classmethod
-    def of(cls, flow: Hydrograph) -> "Days":
+    def of(cls, flow: Hydrograph) -> Days:
         features = flow.history[list(_WEIGHTS)].to_numpy() * list(_WEIGHTS.values())
         of_flow = features[:, : len(_FLOW_WEIGHTS)]
         of_flow -= np.nanmean(of_flow, axis=0)
         of_flow /= max(np.nanstd(flow.log_discharge), _LEAST_FLOW_DEVIATION)
         return cls(features, flow.years - flow.years[-1])
 
-    def take(self, rows: np.ndarray | slice) -> "Days":
+    def take(self, rows: np.ndarray | slice) -> Days:
         return Days(self.features[rows], self.years[rows])
 
-    def single(self) -> "Days":
+    def single(self) -> Days:
         """In single precision, which is over twice as fast and enough for predictions."""
         return Days(self.features.astype(np.float32), self.years.astype(np.float32))
 

@@ -62,10 +62,10 @@ class GaugedSamples:
     def detects(self) -> int:
         return int((self.side == EXACT).sum())
 
-    def take(self, rows: np.ndarray | slice) -> "GaugedSamples":
+    def take(self, rows: np.ndarray | slice) -> GaugedSamples:
         return GaugedSamples(self.flow, self.day[rows], self.value[rows], self.side[rows])
 
-    def one_a_day(self) -> "GaugedSamples":
+    def one_a_day(self) -> GaugedSamples:
         """A day has the geometric mean of its detects, or with no detect its first bound."""
         days, first, group = np.unique(self.day, return_index=True, return_inverse=True)
         if len(days) == len(self):
@@ -85,10 +85,10 @@ class Estimates(NamedTuple):
     upper_90: np.ndarray
 
     @classmethod
-    def lognormal(cls, estimate: np.ndarray, log_mean: np.ndarray, log_deviation: np.ndarray) -> "Estimates":
+    def lognormal(cls, estimate: np.ndarray, log_mean: np.ndarray, log_deviation: np.ndarray) -> Estimates:
         return cls(estimate, np.exp(log_mean - _REACH_90 * log_deviation), np.exp(log_mean + _REACH_90 * log_deviation))
 
-    def take(self, rows: np.ndarray | slice) -> "Estimates":
+    def take(self, rows: np.ndarray | slice) -> Estimates:
         return Estimates(*(column[rows] for column in self))
 
 

@@ -20,7 +20,7 @@ class Grid:
     log_discharge: np.ndarray
 
     @classmethod
-    def over(cls, flow: Hydrograph) -> "Grid":
+    def over(cls, flow: Hydrograph) -> Grid:
         first, last = np.floor(flow.years[0]), np.ceil(flow.years[-1])
         lowest, highest = np.nanmin(flow.log_discharge), np.nanmax(flow.log_discharge)
         return cls(

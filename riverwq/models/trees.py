@@ -20,7 +20,7 @@ class Trees:
     value: np.ndarray
 
     @classmethod
-    def join(cls, parts: Sequence["Trees"]) -> "Trees":
+    def join(cls, parts: Sequence[Trees]) -> Trees:
         sizes = [len(part.value) for part in parts]
         starts = np.cumsum([0, *sizes[:-1]], dtype=np.uint32)
         return cls(

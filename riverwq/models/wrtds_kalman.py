@@ -23,7 +23,7 @@ class _Residuals(NamedTuple):
     side: np.ndarray
 
     def moments(self) -> tuple[np.ndarray, np.ndarray]:
-        mean, variance = np.array(list(map(censored_moments, self.bound, self.side))).T
+        mean, variance = np.array(list(map(censored_moments, self.bound, self.side, strict=True))).T
         return self.centre + self.spread * mean, self.spread**2 * variance
 
     def log_mean_exp(self, rows: np.ndarray, factor: np.ndarray) -> np.ndarray:

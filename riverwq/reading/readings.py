@@ -47,7 +47,7 @@ class Readings:
     verdicts: list[Verdict] = field(default_factory=lambda: [Verdict("", "", "")])
 
     @classmethod
-    def of(cls, count: int, numbers: dict[str, np.ndarray], texts: dict[str, Cells]) -> "Readings":
+    def of(cls, count: int, numbers: dict[str, np.ndarray], texts: dict[str, Cells]) -> Readings:
         """A column that is not given is empty."""
         blank = Cells.repeating("", count)
         return cls(
@@ -60,7 +60,7 @@ class Readings:
         )
 
     @classmethod
-    def joined(cls, parts: Sequence["Readings"]) -> "Readings":
+    def joined(cls, parts: Sequence[Readings]) -> Readings:
         if len(parts) <= 1:
             return parts[0] if parts else cls.of(0, {}, {})
         starts = np.cumsum([0, *(len(part.verdicts) for part in parts)], dtype=np.int32)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date, timedelta
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -19,7 +19,6 @@ from schemas.sources import Source
 Roles = Mapping[str, tuple[int, ...]]  # the positions of each role's columns
 REST_OF_TIME = "rest of the time"  # the role of minutes, or of AM and PM, in a column of their own
 DAY_OF_YEAR = "day of the year"
-_Result = TypeVar("_Result")
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,7 +94,7 @@ class Table:
             positions.setdefault(key(text), []).append(position)
         return positions
 
-    def _once(self, name: Hashable, work: Callable[[], _Result]) -> _Result:
+    def _once[Result](self, name: Hashable, work: Callable[[], Result]) -> Result:
         if name not in self._parsed:
             self._parsed[name] = work()
         return self._parsed[name]

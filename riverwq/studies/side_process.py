@@ -10,13 +10,11 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
 from multiprocessing.connection import Connection
-from typing import Any, TypeVar
-
-Result = TypeVar("Result")
+from typing import Any
 
 
 @contextmanager
-def started(work: Callable[[], Result]) -> Iterator[Callable[[], Result]]:
+def started[Result](work: Callable[[], Result]) -> Iterator[Callable[[], Result]]:
     """Start `work`, and give a function that waits for its result or raises its error.
 
     The process is forked, so it imports nothing again. That is safe only on Linux and with no other thread running.

@@ -49,7 +49,7 @@ class Champion:
         return skops.io.dumps(self, compression=8, compresslevel=1)
 
     @classmethod
-    def from_bytes(cls, data: bytes) -> "Champion":
+    def from_bytes(cls, data: bytes) -> Champion:
         needed = skops.io.get_untrusted_types(data=data)
         if foreign := [name for name in needed if name not in _TRUSTED and not name.startswith(_OUR_MODULES)]:
             raise StoreError(f"a stored model holds {', '.join(foreign)}, which is not loaded; run `riverwq retrain`")

@@ -36,7 +36,7 @@ class Conditions:
     libraries: str
 
     @classmethod
-    def now(cls, target: Target, samples: pd.DataFrame, settings: Settings, month: date) -> "Conditions":
+    def now(cls, target: Target, samples: pd.DataFrame, settings: Settings, month: date) -> Conditions:
         count = int(samples[target.quantity].notna().sum())
         return cls(
             month, count, fingerprint(settings.training.method), target.definition(settings.wqi), library_versions()

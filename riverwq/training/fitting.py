@@ -23,7 +23,7 @@ class Recipe:
     n_inputs: int | None = None
 
     @property
-    def members(self) -> list["Recipe"]:
+    def members(self) -> list[Recipe]:
         """The recipes that a blend is made of. Any other recipe is its own only member."""
         return [Recipe(**member) for member in self.parameters["members"]] if self.model == BLEND else [self]
 

@@ -86,7 +86,7 @@ def _from_sub_indices(own: Track, means: pd.DataFrame, asked: Asked) -> np.ndarr
 def _other_stations(own: Track, stations: pd.DataFrame, asked: Asked) -> Columns:
     """The next station upstream, and the surprises of the whole source: lately, and in this month of earlier years."""
     sources, first = pd.factorize(stations["source"])[0], own.month.min() // 12 * 12
-    span = (max(asked.month.max(), own.month.max()) - first) // 12 * 12 + 12
+    span = int(max(asked.month.max(), own.month.max()) - first) // 12 * 12 + 12
     surprises = np.where(own.is_first, np.nan, np.clip(own.counted, -2 * own.scatters, 2 * own.scatters))
     network = network_means(surprises, sources[own.station], own.month - first, span)
     upstream = Asked(_next_upstream(stations)[asked.station], asked.origin, asked.month)

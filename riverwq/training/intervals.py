@@ -50,7 +50,7 @@ class Calibration:
     errors: dict[str, np.ndarray]  # sorted, by source and situation
 
     @classmethod
-    def of(cls, cases: pd.DataFrame, predicted: np.ndarray) -> "Calibration":
+    def of(cls, cases: pd.DataFrame, predicted: np.ndarray) -> Calibration:
         errors = _errors(cases, cases["y"].to_numpy(), predicted)
         groups = {_key(*group): rows for group, rows in cases.groupby(["source", "situation"]).indices.items()}
         groups |= {_key(situation=name): rows for name, rows in cases.groupby("situation").indices.items()}

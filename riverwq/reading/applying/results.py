@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Generic, TypeVar
 
 import numpy as np
 
@@ -23,28 +22,27 @@ _BLANK = re.compile(rf"\b(?:{'|'.join(VOCABULARY['blanks'])})\d*\b(?! (?:{'|'.jo
 _SUMMARY = Verdict(SET_ASIDE, "not_a_station", "its row is a summary, a standard or a blank, and no station's")
 _WORDS = Verdict(SET_ASIDE, "not_a_number", "the result is a word, and its parameter is not in the catalogue")
 _SHIFTED = "a stray or lost separator shifted it, or the file is cut off"
-_Item = TypeVar("_Item")
 
 
 @dataclass(frozen=True)
-class _Shared(Generic[_Item]):
+class _Shared[Item]:
     """A few items, such as labels, that many readings share."""
 
-    items: list[_Item]
+    items: list[Item]
     codes: np.ndarray  # for each reading, its place in `items`
 
     @classmethod
-    def joined(cls, items: Sequence[Sequence[_Item]], codes: list[np.ndarray]) -> "_Shared[_Item]":
+    def joined(cls, items: Sequence[Sequence[Item]], codes: list[np.ndarray]) -> _Shared[Item]:
         """From each column's own items, and its readings' places among them."""
         starts = np.cumsum([0, *map(len, items)])
         kind = np.min_scalar_type(-int(starts[-1]) - 1)
         renumbered = [own.astype(kind) + kind.type(start) for own, start in zip(codes, starts, strict=False)]
         return cls([item for own in items for item in own], np.concatenate(renumbered))
 
-    def numbers(self, get: Callable[[_Item], object], dtype: type = float) -> np.ndarray:
+    def numbers(self, get: Callable[[Item], object], dtype: type = float) -> np.ndarray:
         return np.array([get(item) for item in self.items], dtype)[self.codes]
 
-    def texts(self, get: Callable[[_Item], str | None]) -> Cells:
+    def texts(self, get: Callable[[Item], str | None]) -> Cells:
         return Cells.picked([get(item) or "" for item in self.items], self.codes)
 
 
@@ -59,7 +57,7 @@ class _Stack:
     owners: _Shared[Results]
 
     @classmethod
-    def of(cls, columns: list[Column], plan: Plan) -> "_Stack":
+    def of(cls, columns: list[Column], plan: Plan) -> _Stack:
         labels = _Shared.joined([one.labels for one in plan.results], [column.labels for column in columns])
         effects = _Shared.joined([column.effects for column in columns], [column.effect_codes for column in columns])
         owners = _Shared([results for results in plan.results for _ in results.labels], labels.codes)

@@ -33,7 +33,7 @@ class Station:
     closed: date | None = None
     says_if_closed: bool = False  # its table has that column, so an empty cell opens the station again
 
-    def completed_by(self, other: "Station") -> "Station":
+    def completed_by(self, other: Station) -> Station:
         lacking = {name: fact for name, fact in vars(other).items() if getattr(self, name) is None}
         return replace(self, **lacking, says_if_closed=self.says_if_closed or other.says_if_closed)
 

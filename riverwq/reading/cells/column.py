@@ -21,7 +21,7 @@ class Cells:
     distinct: pa.Array
 
     @classmethod
-    def of(cls, column: pa.Array | pa.ChunkedArray) -> "Cells":
+    def of(cls, column: pa.Array | pa.ChunkedArray) -> Cells:
         raw = pc.dictionary_encode(column)
         raw = raw.combine_chunks() if isinstance(raw, pa.ChunkedArray) else raw
         trimmed = pc.utf8_trim(raw.dictionary, _PADDING)
@@ -31,17 +31,17 @@ class Cells:
         return cls.picked(trimmed, raw.indices.to_numpy())
 
     @classmethod
-    def picked(cls, texts: Sequence[str] | pa.Array, places: np.ndarray) -> "Cells":
+    def picked(cls, texts: Sequence[str] | pa.Array, places: np.ndarray) -> Cells:
         """Each row takes the text at its place. The texts may repeat."""
         unique = pc.dictionary_encode(texts if isinstance(texts, pa.Array) else pa.array(texts, pa.string()))
         return cls(unique.indices.to_numpy().astype(_code_type(len(unique.dictionary)))[places], unique.dictionary)
 
     @classmethod
-    def repeating(cls, text: str, rows: int) -> "Cells":
+    def repeating(cls, text: str, rows: int) -> Cells:
         return cls(np.broadcast_to(np.int8(0), rows), pa.array([text], pa.string()))
 
     @classmethod
-    def joined(cls, parts: Sequence["Cells"]) -> "Cells":
+    def joined(cls, parts: Sequence[Cells]) -> Cells:
         """One below the other."""
         if len(parts) == 1:
             return parts[0]
@@ -75,7 +75,7 @@ class Cells:
     def map(self, parse: Callable[[str], Any], dtype: Any = bool) -> np.ndarray:
         return np.array([parse(text) for text in self.texts], dtype)[self.codes]
 
-    def renamed(self, rename: Callable[[str], str]) -> "Cells":
+    def renamed(self, rename: Callable[[str], str]) -> Cells:
         return Cells.picked([rename(text) for text in self.texts], self.codes)
 
     def has_prefix(self, prefix: str) -> bool:
@@ -84,19 +84,19 @@ class Cells:
     def text(self, row: int) -> str:
         return self.distinct[int(self.codes[row])].as_py()
 
-    def at(self, rows: np.ndarray) -> "Cells":
+    def at(self, rows: np.ndarray) -> Cells:
         """Those rows. The texts that only other rows have stay in `distinct`."""
         if len(self.distinct) == 1 and rows.dtype != bool:
             return Cells.repeating(self.texts[0], len(rows))
         return Cells(self.codes[rows], self.distinct)
 
-    def take(self, rows: np.ndarray) -> "Cells":
+    def take(self, rows: np.ndarray) -> Cells:
         """Those rows alone, without the texts that only other rows have."""
         codes = self.codes[rows]
         used = np.bincount(codes, minlength=len(self.distinct)) > 0
         return Cells((np.cumsum(used) - 1).astype(codes.dtype)[codes], self.distinct.filter(used))
 
-    def replaced(self, rows: np.ndarray, texts: "str | Cells") -> "Cells":
+    def replaced(self, rows: np.ndarray, texts: str | Cells) -> Cells:
         """With other texts in those rows, which are given by position."""
         both = Cells.joined([self, Cells.repeating(texts, len(rows)) if isinstance(texts, str) else texts])
         both.codes[rows] = both.codes[len(self.codes) :]

@@ -62,7 +62,7 @@ def with_magnitudes(table: Table, columns: list[Results], source: Source) -> lis
         return label
 
     return [
-        replace(results, labels=tuple(map(judged, results.labels, by_label)))
+        replace(results, labels=tuple(map(judged, results.labels, by_label, strict=True)))
         for results, by_label in zip(columns, values, strict=True)
     ]
 
