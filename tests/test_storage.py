@@ -127,10 +127,13 @@ def test_the_published_folder_is_disposable(published):
     assert run(published).is_completed() and one(published, COUNT) == 2
 
 
-def test_duckdb_1_1_reads_every_table(published, tmp_path):
-    subprocess.run(
-        [sys.executable, "-m", "pip", "install", "--quiet", "--target", tmp_path / "old", "duckdb==1.1.3"], check=True
-    )
+def test_duckdb_1_reads_every_table(published, tmp_path):
+    # 1.4.2 is the oldest with a build for this Python. Older ones go by the storage version.
+    assert rows(published, "SELECT tags['storage_version'] FROM duckdb_databases() WHERE NOT internal") == [
+        ("v1.0.0+",)
+    ]
+    install = ["install", "--quiet", "--only-binary", ":all:", "--target", tmp_path / "old", "duckdb==1.4.2"]
+    subprocess.run([sys.executable, "-m", "pip", *install], check=True)
     script = (
         "import duckdb, sys; c = duckdb.connect(sys.argv[1], read_only=True);"
         "print(duckdb.__version__, [len(c.sql(f'FROM {t}').fetchall()) for t, in c.sql('SHOW TABLES').fetchall()])"
@@ -139,4 +142,4 @@ def test_duckdb_1_1_reads_every_table(published, tmp_path):
         [sys.executable, "-c", script, published.database], cwd=tmp_path / "old", capture_output=True, text=True
     )
     counts = [one(published, f"SELECT count(*) FROM {table}") for (table,) in rows(published, "SHOW TABLES")]
-    assert read.stdout == f"1.1.3 {counts}\n", read.stderr
+    assert read.stdout == f"1.4.2 {counts}\n", read.stderr

@@ -27,7 +27,7 @@ def is_regular(stations: np.ndarray, times: np.ndarray, longest: np.timedelta64 
         return False
     order = np.lexsort((times, stations))
     gaps = np.diff(times[order].astype("datetime64[m]"))[np.diff(stations[order]) == 0]
-    steps, counts = np.unique(gaps[gaps > np.timedelta64(0)], return_counts=True)
+    steps, counts = np.unique(gaps[gaps > np.timedelta64(0, "s")], return_counts=True)
     is_long_enough = counts.max(initial=0) >= LEAST_STEPS * len(np.unique(stations))
     return bool(is_long_enough and steps[counts.argmax()] <= longest and counts.max() >= _REGULAR_SHARE * counts.sum())
 
