@@ -251,3 +251,25 @@ def test_negatives_of_many_sizes_or_around_zero_are_noise_and_not_limits(values,
     ((_, plan),) = read_file(content.encode(), Context(Source(), PARAMETERS)).plans
     assert plan.doubts[0].suggestions == (Suggestion("", "negative_means", "<", True),) * are_limits
     assert ("noise" in plan.doubts[0].message) != are_limits
+
+
+@pytest.mark.parametrize(
+    ("header", "fate"),
+    [
+        ("Cd..Âµg.L.", "cd=2"),
+        ("E_coli_100mL", "ecoli=2"),
+        ("Turbidity (N.T.U.)", "turbidity=2"),
+        ("X.OD", "x_od_no_unit=2"),
+    ],
+)
+def test_headers_that_another_program_has_mangled(header, fate):
+    assert fates(table(f"pH;{header}", "7;2")) == f"ph=7 {fate}"
+
+
+def test_a_unit_that_lost_its_micro_sign_is_not_named_as_grams():
+    assert fates(table(LONG, "Chloroform;2;?g/L")) == "chloroform_unknown_g_l=2"
+
+
+def test_natural_water_below_a_reporting_limit_with_stops():
+    content = table("Matrix;Parameter;Result;Unit;Rpt Limit", "Water, Natural;Chloride;< R.L.;mg/L;0.5")
+    assert read(content).rows == [("A", "2023-05-16", "cl", 0.5, "<")]

@@ -272,3 +272,36 @@ def test_numbers_that_recur_are_not_taken_for_the_station_beside_better_names():
 def test_a_sheet_with_a_column_for_each_station_is_refused_as_such():
     with pytest.raises(FileRejectedError, match="a column for each station"):
         contents_of(xlsx(BOD=[["Date", "Mill", "Weir"], ["2023-05-16", 1.5, 2.5]]))
+
+
+@pytest.mark.parametrize("day", ["5/30/1984", "1984-05-30"])
+def test_a_second_column_of_dates_gives_the_times(day):
+    rows = [f"QS,{day},5/30/1984 9:10,27.5", f"QS,{day},5/30/1984 15:00,32.5"]
+    found = accepted(lines("Site,Sample_Date,DateTime,EC", *rows))
+    assert [(row[1], row[3]) for row in found] == [("1984-05-30 09:10:00", 27.5), ("1984-05-30 15:00:00", 32.5)]
+
+
+@pytest.mark.parametrize(("header", "moment"), [("Received", "2023-05-16 15:00"), ("Stamp", "2023-05-17 15:00")])
+def test_another_events_time_is_not_the_samples(header, moment):
+    assert accepted(lines(f"Site,Date,{header},EC", f"QS,2023-05-16,{moment},27.5"))[0][1] == "2023-05-16"
+
+
+def test_coordinates_under_unknown_headers_are_not_the_value():
+    places = {"Mill": "532.6,5394.4", "Weir": "540.1,5391.2"}
+    rows = [f"{name},{at},2023-05-{day},pH,7.{day}" for name, at in places.items() for day in range(11, 17)]
+    assert accepted(lines("Hely,Kelet,Eszak,Date,Parameter,Mennyi", *rows))[0] == (
+        "Mill",
+        "2023-05-11",
+        "ph",
+        7.11,
+        None,
+    )
+
+
+def test_a_nearly_empty_column_is_not_the_station_whatever_its_header():
+    rows = [
+        f"{name},{'lab' * (day == 20 and name == 'Weir')},2023-05-{day},7"
+        for name in ("Mill", "Weir")
+        for day in range(11, 25)
+    ]
+    assert {row[0] for row in accepted(lines("Hely,Location,Date,pH", *rows))} == {"Mill", "Weir"}

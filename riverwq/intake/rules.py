@@ -14,7 +14,7 @@ from schemas.records import Delivery
 from schemas.settings import Settings
 
 # Raise it with any change that reads some file differently: archived files are then read again.
-READER_VERSION = 3
+READER_VERSION = 4
 _TABLES = ("columns", "parameters", "remarks", "keep", "drop")
 
 

@@ -14,6 +14,7 @@ from riverwq.reading.detection.tables import find_table
 from riverwq.reading.plan import Context, Plan
 from riverwq.reading.readings import SET_ASIDE, Readings, Verdict
 from riverwq.reading.table import Table
+from riverwq.reading.versions import hold_disagreeing_sheets
 from schemas.errors import FileRejectedError, NoResultsError, Suggestion
 from schemas.input_limits import MAX_READINGS
 
@@ -45,6 +46,8 @@ def read_tables(tables: list[Table], context: Context, without_table: Sequence[F
     has_visible = any(not table.is_hidden and not plan.lists_stations for table, plan in plans)
     parts = [_apply(table, plan, is_left_out=table.is_hidden and has_visible) for table, plan in plans]
     readings = Readings.joined([readings for readings, _ in parts if len(readings)])
+    if sum(bool(len(part)) for part, _ in parts) > 1 and not context.is_from_format_1:
+        hold_disagreeing_sheets(readings)
     if not len(readings) and not any(plan.lists_stations for _, plan in plans):
         raise FileRejectedError("its columns of results are all empty")
     stations: dict[str, Station] = {}

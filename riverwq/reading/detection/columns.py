@@ -78,7 +78,8 @@ def _is_mangled(text: str) -> bool:
 def _is_a_label(column: Contents) -> bool:
     """Numbers that measure nothing: an id, a coordinate, a year, a second depth."""
     is_a_depth = hints_at(column.header, "depth") and not rules_out(column.header, "depth")
-    is_numbering = rules_out(column.header, "result") or column.header.endswith("#") or not tokens(column.header)
+    header = re.sub(r"^X\.(?=\w)", "", column.header)  # R writes %DO as X.DO, which is no coordinate
+    is_numbering = rules_out(header, "result") or column.header.endswith("#") or not tokens(column.header)
     return is_numbering or is_a_depth or bool(role_of(column.header))
 
 

@@ -22,6 +22,7 @@ def find_dates_and_times(casting: Casting) -> None:
     _find_date_parts(casting)
     _find_day_of_year(casting)
     _find_time(casting)
+    _find_time_with_its_day(casting)
     _find_rest_of_time(casting)
 
 
@@ -58,8 +59,13 @@ def _find_date(casting: Casting) -> None:
 def _give_same_days(first: Contents, second: Contents) -> bool:
     """A table may have the day in one column, and the day with its time in another."""
     codes, pairs = combinations([split_times(column.cells)[0] for column in (first, second)])
-    differs = np.array([bool(one and other and one != other) for one, other in pairs])
+    differs = np.array([bool(one and other and _numbers_in(one) != _numbers_in(other)) for one, other in pairs])
     return bool(differs[codes].mean() <= _MOST_SLIPS)
+
+
+def _numbers_in(day: str) -> list[int]:
+    """These are the same for 5/30/84 and 1984-05-30."""
+    return sorted(int(number) % 100 for number in re.findall(r"\d{1,8}", day))
 
 
 def _has_times(column: Contents) -> bool:
@@ -141,6 +147,18 @@ def _find_time(casting: Casting) -> None:
     words = header_words(dates[0].header) if dates else set()
     clocks = narrowed(clocks, lambda one: header_words(one.header) & words, lambda one: hints_at(one.header, "date"))
     casting.find("time", clocks[0], "its cells are times of day")
+
+
+def _find_time_with_its_day(casting: Casting) -> None:
+    """Beside a column of days, another may have the same days with their times. Without it, samples would merge."""
+    dates = casting.of("date")
+    if not dates or "time" in casting.roles or _has_times(dates[0]):
+        return
+    for column in casting.free:
+        is_timed = column.share(is_date) >= 0.6 and _has_times(column) and not rules_out(column.header, "date")
+        if is_timed and _give_same_days(dates[0], column):
+            casting.find("time", column, "it has the same days, with their times")
+            return
 
 
 def _find_rest_of_time(casting: Casting) -> None:

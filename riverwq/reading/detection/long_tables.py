@@ -72,6 +72,12 @@ def _find_foreign_parameter(casting: Casting, words: list[Contents]) -> None:
         casting.find("parameter", found[0], "each of its names has one unit")
 
 
+def _is_a_fact_of_a_place(column: Contents, casting: Casting) -> bool:
+    """An easting has one value for each station, also where the column of stations is not yet known."""
+    names = [one for one in _columns_of_words(casting) + casting.of("station") if 5 * len(one.texts) <= one.filled]
+    return any(determines([name], column) for name in names)
+
+
 def _find_value(casting: Casting, has_wide_results: bool) -> None:
     for column in casting.free:
         if hints_at(column.header, "limit") and column.numbers > 0.5 and not rules_out(column.header, "limit"):
@@ -84,6 +90,7 @@ def _find_value(casting: Casting, has_wide_results: bool) -> None:
     numbers = narrowed(
         well_filled([one for one in casting.free if one.results >= 0.6 and not rules_out(one.header, "value")]),
         lambda one: hints_at(one.header, "value"),
+        lambda one: not _is_a_fact_of_a_place(one, casting),
         lambda one: not (sample and determines(sample, one)),  # a coordinate, a depth or a sample's number
         lambda one: not determines(casting.of("parameter", "code"), one),  # a detection limit or a code
         lambda one: not all(map(str.isdecimal, one.texts)),

@@ -26,7 +26,7 @@ from riverwq.reading.table import Table
 _SHARED = ("parameter", "censoring", "status", "sample_type", "medium", "detection_limit", "unit", "group", IGNORE)
 # A known header takes its role only if its contents agree: `Data` is not always Italian for date.
 _FITS: dict[str, Callable[[Contents], object]] = {
-    "station": lambda column: column.filled and column.share(is_other_medium) < 0.5,
+    "station": lambda column: column.filled and not _is_stray(column) and column.share(is_other_medium) < 0.5,
     "date": lambda column: column.share(lambda text: is_date(text) or parse_date(text)) >= 0.3,
     "time": lambda column: column.share(is_date) < 0.5 or column.share(lambda text: ":" in text) > 0.5,
     "year": lambda column: column.numbers >= 0.5,
@@ -81,6 +81,11 @@ def _by_headers(casting: Casting) -> None:
     for role, _, column in sorted(ranked, key=lambda found: (found[2].filled < fullest[found[0]] / 2, found[1])):
         if role in _SHARED or role not in casting.roles:
             casting.give(role, column, BY_HEADER)
+
+
+def _is_stray(column: Contents) -> bool:
+    """Nearly empty, and not because a name is written only in the first of its rows."""
+    return column.filled < len(column.cells.codes) / 20 and not column.cells.is_filled[0]
 
 
 def _find_questions(casting: Casting) -> None:

@@ -32,7 +32,8 @@ _SIDE_HEADERS = ("symbol", "censoring", "censored", "censor", "cen")
 
 
 def _compact(text: str) -> str:
-    return fold(text).replace(" ", "")
+    """`< R.L.` is `<RL`. Elsewhere stops count: `n.d.` need not be `ND`."""
+    return re.sub(r"[ .]" if text.startswith("<") else " ", "", fold(text))
 
 
 @cache

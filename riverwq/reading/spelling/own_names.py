@@ -4,6 +4,8 @@ They depend on its name and unit alone, so they are the same whatever else has a
 µg/L under the bare name. Any other kind of unit is added to the code: `carbon_total` and `carbon_total_percent`.
 """
 
+import re
+
 from riverwq.reading.spelling.asides import without_asides
 from riverwq.reading.spelling.conversions import Conversion
 from riverwq.reading.spelling.names import LONGEST_NAME, Meaning, fraction_in, understand_unit
@@ -42,7 +44,7 @@ def own_conversion(name: str, stated: Meaning, fraction: str, catalogue: Catalog
             parts += tokens(fold(unit).translate(_SIGNS))
     elif stated.unknown_unit:
         unit = fold(stated.unknown_unit)
-        parts += tokens(unit.translate(_SIGNS))
+        parts += tokens(re.sub("[?\ufffd]", " unknown ", unit).translate(_SIGNS))  # ?g/L is not g/L
     else:
         parts.append("no_unit")
     basis = stated.basis if stated.basis in ("n", "p", "s", "si", "caco3") else None

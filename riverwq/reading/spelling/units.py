@@ -89,9 +89,9 @@ _NAMED = {
         r"(?:ph|std|standard)[\s_]*units?|s\.?u\.?|enh|uni(?:t[ea]|dade?)s? (?:d[ei] )?ph|-?log ?\[h\+?\]?": Unit("ph"),
         r"unitless(?: value)?|dimensionless|ohne|sans unite|ubenevnt": Unit("number"),
         r"percent(?: of saturation)?|pct|perc": Unit("percent"),
-        r"ntu|fnu|ftu|ntru|unt|utn|unf|nfu|nephelometric turbidity units": Unit("turbidity"),
+        r"ntu|n\.t\.u\.?|fnu|ftu|ntru|unt|utn|unf|nfu|nephelometric turbidity units": Unit("turbidity"),
         r"psu|pss|ppt|ppth|parts per thousand": Unit("salinity"),
-        r"pcu|tcu|upc|hazen|pt[ -]?co": Unit("colour"),
+        r"pcu|tcu|upc|colou?r units?|hazen|pt[ -]?co": Unit("colour"),
         rf"m{_SECOND}(?<!ms)": Unit("velocity"),
         rf"(?:ft|feet){_SECOND}": Unit("velocity", FOOT),
         r"mv|millivolts?": Unit("voltage"),
@@ -109,6 +109,7 @@ _NAMED = {
     }.items()
 } | {
     re.compile(rf"(?:{_COUNT}[\s_.]*(?:/|per|pro)?|/|\bper)[\s_(]*{_HUNDRED_ML}\)?"): Unit("count"),
+    re.compile(r"(?<=[a-z])_100_?ml$"): Unit("count"),  # a header that may have no slash, as E_coli_100mL
     re.compile(rf"{_COUNT}\s*/\s*ml\b"): Unit("count", 100),
     re.compile(rf"{_COUNT}\s*/\s*l\b"): Unit("count", 0.1),
     re.compile(r"°\s*dh"): Unit("equivalents", 0.35663),  # German degrees of hardness

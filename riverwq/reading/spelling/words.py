@@ -20,6 +20,7 @@ def fold(text: str) -> str:
     text = html.unescape(text) if "&" in text and ";" in text else text  # web exports leave &deg;C and &micro;S
     if text.isascii():
         return " ".join(text.lower().split())
+    text = re.sub("Â(?=[µ°²³])", "", text)  # a unit that was once saved in the wrong encoding, as Âµg/L
     letters = unicodedata.normalize("NFKD", text).casefold()
     letters = letters.replace("μ ", "μ").translate(_LOOKALIKES)  # or `µ g/L` would be read as g/L
     return " ".join("".join(c for c in letters if not unicodedata.combining(c)).split())
