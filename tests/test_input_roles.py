@@ -305,3 +305,9 @@ def test_a_nearly_empty_column_is_not_the_station_whatever_its_header():
         for day in range(11, 25)
     ]
     assert {row[0] for row in accepted(lines("Hely,Location,Date,pH", *rows))} == {"Mill", "Weir"}
+
+
+def test_days_that_differ_only_in_the_months_name_are_not_the_same():
+    assert accepted(lines("Site,Date,Stamp,EC", "QS,16 May 2023,16 June 2023 15:00,27.5"))[0][1] == "2023-05-16"
+    with pytest.raises(FileRejectedError, match="could each be the date"):
+        read(lines("Site,Mikor,Meddig,EC", "QS,16 May 2023,16 June 2023,27.5"))

@@ -9,7 +9,7 @@ from riverwq.reading.cells.column import combinations
 from riverwq.reading.detection.casting import BY_HEADER, Casting, narrowed, refuse_choice, well_filled
 from riverwq.reading.detection.contents import Contents
 from riverwq.reading.detection.headers import hints_at, role_of, rules_out
-from riverwq.reading.spelling.dates import is_clock, is_date, split_times
+from riverwq.reading.spelling.dates import is_clock, is_date, possible_dates, split_times
 from riverwq.reading.spelling.words import MONTHS, VOCABULARY, header_words, key, keys
 from riverwq.reading.table import DAY_OF_YEAR, REST_OF_TIME
 
@@ -59,13 +59,12 @@ def _find_date(casting: Casting) -> None:
 def _give_same_days(first: Contents, second: Contents) -> bool:
     """A table may have the day in one column, and the day with its time in another."""
     codes, pairs = combinations([split_times(column.cells)[0] for column in (first, second)])
-    differs = np.array([bool(one and other and _numbers_in(one) != _numbers_in(other)) for one, other in pairs])
+    differs = np.array([bool(one and other and not _may_be_one_day(one, other)) for one, other in pairs])
     return bool(differs[codes].mean() <= _MOST_SLIPS)
 
 
-def _numbers_in(day: str) -> list[int]:
-    """These are the same for 5/30/84 and 1984-05-30."""
-    return sorted(int(number) % 100 for number in re.findall(r"\d{1,8}", day))
+def _may_be_one_day(first: str, second: str) -> bool:
+    return first == second or bool(possible_dates(first) & possible_dates(second))
 
 
 def _has_times(column: Contents) -> bool:

@@ -62,7 +62,12 @@ def is_date(text: str) -> bool:
     day = re.sub(_DATE_AND_TIME, r"\g<date>", text)
     if len(re.findall(r"[^\W\d_]+", day)) > 3 or ":" in day or _SERIAL.fullmatch(day):
         return False
-    return any(parse_date(day, dict.fromkeys("./- ", order)) for order in ("dmy", "mdy"))
+    return bool(possible_dates(day))
+
+
+def possible_dates(day: str) -> set[datetime]:
+    """What it is with the day first, and with the month first."""
+    return {moment for order in ("dmy", "mdy") if (moment := parse_date(day, dict.fromkeys("./- ", order)))}
 
 
 def is_clock(text: str) -> bool:
