@@ -43,7 +43,7 @@ class Workspace:
     def create(self, title: str | None = None) -> bool:
         """False where it already has settings, which are left as they are."""
         self.inbox.mkdir(parents=True, exist_ok=True)
-        if self.settings_file.exists(follow_symlinks=False):
+        if os.path.lexists(self.settings_file):
             return False
         text = files("schemas").joinpath("default_settings.toml").read_text(encoding="utf-8")
         if title:
@@ -64,8 +64,7 @@ class Workspace:
         from schemas.settings import parse_settings  # `status` and `sql` start faster without it
 
         # A link to a file that is out of reach must fail, and not fall back to the defaults.
-        has_file = self.settings_file.exists(follow_symlinks=False)
-        return parse_settings(self.settings_file.read_bytes() if has_file else b"")
+        return parse_settings(self.settings_file.read_bytes() if os.path.lexists(self.settings_file) else b"")
 
     @property
     def lock(self) -> BaseFileLock:

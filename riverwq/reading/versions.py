@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from riverwq.reading.cells.column import Cells
-from riverwq.reading.readings import Readings
+from riverwq.reading.readings import HELD, Readings, Verdict
 from riverwq.reading.spelling.words import key
 from schemas.errors import FileRejectedError, Suggestion
 from schemas.records import SHEET_SHIFT
@@ -31,7 +31,7 @@ def hold_disagreeing_sheets(readings: Readings) -> None:
         if any(common[sheet] >= max(_LEAST_SHARED, sizes[sheet] / 2) for sheet in pair["sheet"]):
             raise _refusal(names, pair.index, int(differs.sum()))
     reason = "another sheet gives another value for it; correct the file, or name one as the source's `sheet`"
-    readings.hold(shared.index[differs].to_numpy(), "sheets_disagree", lambda rows: [reason] * len(rows))
+    readings.close(shared.index[differs].to_numpy(), Verdict(HELD, "sheets_disagree", reason))
 
 
 def _results(readings: Readings) -> pd.DataFrame:

@@ -33,7 +33,8 @@ _SIDE_HEADERS = ("symbol", "censoring", "censored", "censor", "cen")
 
 def _compact(text: str) -> str:
     """`< R.L.` is `<RL`. Elsewhere stops count: `n.d.` need not be `ND`."""
-    return re.sub(r"[ .]" if text.startswith("<") else " ", "", fold(text))
+    compact = fold(text).replace(" ", "")
+    return compact.replace(".", "") if text.startswith("<") else compact
 
 
 @cache
